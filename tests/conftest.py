@@ -1,0 +1,55 @@
+import os
+import subprocess
+import sys
+
+import pytest
+import yaml
+from hypothesis import settings
+
+from voicegw.config import load_config
+from voicegw.storage.database import Database
+
+settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def no_ambient_secrets(monkeypatch, tmp_path):
+    for name in list(os.environ):
+        if name.endswith(("_API_KEY", "_BOT_TOKEN")) or name.startswith("VOICEGW_"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "xdg-config"))
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "xdg-data"))
+
+
+@pytest.fixture
+def make_config(tmp_path):
+    """Writes config.yaml with these top-level keys, and loads it as a command would."""
+
+    def make(**keys):
+        path = tmp_path / "config.yaml"
+        path.write_text(yaml.safe_dump({"data_dir": str(tmp_path / "data")} | keys, allow_unicode=True))
+        return load_config(path)
+
+    return make
+
+
+@pytest.fixture
+def database(make_config):
+    opened = Database(make_config())
+    yield opened
+    opened.close()
+
+
+@pytest.fixture
+def voicegw(tmp_path, make_config):
+    """Runs the real command with the config that `make_config` last wrote."""
+
+    def run(*words, stdin=""):
+        config = tmp_path / "config.yaml"
+        if not config.exists():
+            make_config()
+        command = [sys.executable, "-m", "voicegw", *map(str, words), "--config", str(config)]
+        return subprocess.run(command, input=stdin, capture_output=True, text=True, cwd=tmp_path, check=False)
+
+    return run

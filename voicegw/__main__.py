@@ -1,0 +1,5 @@
+"""Lets `python -m voicegw` run the command."""
+
+from voicegw.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Decodes, joins and encodes audio, with no system ffmpeg."""

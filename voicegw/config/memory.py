@@ -1,0 +1,7 @@
+"""The `memory` block."""
+
+from voicegw.config.section import Section
+
+
+class MemoryConfig(Section):
+    pass

@@ -1,0 +1,7 @@
+"""The `tools` block."""
+
+from voicegw.config.section import Section
+
+
+class ToolsConfig(Section):
+    pass

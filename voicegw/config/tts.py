@@ -1,0 +1,7 @@
+"""The `tts` block."""
+
+from voicegw.config.section import Section
+
+
+class TtsConfig(Section):
+    pass

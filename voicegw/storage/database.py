@@ -1,0 +1,157 @@
+"""One way to run queries, on SQLite or PostgreSQL.
+
+A query is a plain function whose first argument is a connection. The event loop hands it to `read` or `write`,
+which run it on a thread; commands use `reading` and `writing` directly.
+"""
+
+import asyncio
+import json
+import sqlite3
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
+
+from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, exc, make_url
+from sqlalchemy.dialects import sqlite
+
+from voicegw.config import Config
+from voicegw.errors import ConfigError, StorageError
+from voicegw.storage import schema
+
+if TYPE_CHECKING:
+    from sqlalchemy.dialects import postgresql
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+SQLITE_FILE = "voicegw.db"
+_THREADS = 4
+_BUSY_TIMEOUT_S = 30
+# Error text must not quote a message, and Malayalam is stored as itself rather than as escapes.
+_ENGINE_OPTIONS: dict[str, Any] = {"hide_parameters": True, "json_serializer": partial(json.dumps, ensure_ascii=False)}
+
+
+def upsert(connection: Connection, table: Table) -> "sqlite.Insert | postgresql.Insert":
+    """An INSERT with `on_conflict_do_nothing` and `on_conflict_do_update`, for either database."""
+    if connection.dialect.name == "sqlite":
+        return sqlite.insert(table)
+    from sqlalchemy.dialects import postgresql
+
+    return postgresql.insert(table)
+
+
+class Database:
+    def __init__(self, config: Config) -> None:
+        """Opens the database, creating or migrating it as needed."""
+        self.url = config.database_url
+        self.path = config.data_dir / SQLITE_FILE
+        try:
+            config.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if not self.url and not self.path.exists():
+                self.path.touch(mode=0o600)
+        except OSError as error:
+            raise StorageError(f"cannot use {config.data_dir}: {error.strerror}", fix="Check data_dir.") from None
+        if self.url:
+            self._reader = self._writer = self._flushing_writer = _postgres_engine(self.url)
+        else:
+            self._reader = _sqlite_engine(self.path, "BEGIN", "NORMAL")
+            self._writer = _sqlite_engine(self.path, "BEGIN IMMEDIATE", "NORMAL")
+            self._flushing_writer = _sqlite_engine(self.path, "BEGIN IMMEDIATE", "FULL")
+        self._read_threads = ThreadPoolExecutor(_THREADS, "db-read")
+        # SQLite takes one writer at a time, and a queue is fairer and quicker than its busy wait.
+        self._write_threads = ThreadPoolExecutor(_THREADS if self.url else 1, "db-write")
+        with self.reading() as connection:
+            is_current = schema.is_current(connection)
+        if not is_current:
+            with self.writing() as connection:
+                schema.migrate(connection)
+
+    def reading(self) -> AbstractContextManager[Connection]:
+        return _transaction(self._reader)
+
+    def writing(self) -> AbstractContextManager[Connection]:
+        return _transaction(self._writer)
+
+    async def read(self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
+        return await _run(self._read_threads, self._reader, lambda connection: query(connection, *args, **kwargs))
+
+    async def write(self, change: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """One transaction. It survives a killed process; on SQLite a power cut may undo the latest ones."""
+        return await _run(self._write_threads, self._writer, lambda connection: change(connection, *args, **kwargs))
+
+    async def write_flushed(
+        self, change: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """Like `write`, and on the disk before it returns."""
+        engine = self._flushing_writer
+        return await _run(self._write_threads, engine, lambda connection: change(connection, *args, **kwargs))
+
+    async def scrub(self) -> None:
+        """Removes deleted rows from SQLite's write-ahead log. The main file zeroes them by itself."""
+        if not self.url:
+            await asyncio.get_running_loop().run_in_executor(self._write_threads, self._truncate_log)
+
+    def _truncate_log(self) -> None:
+        connection = self._writer.raw_connection()
+        try:
+            cursor = connection.cursor()
+            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            if cursor.fetchall()[0][0]:
+                raise StorageError("another program is reading the database, so deleted text is still on disk")
+        finally:
+            connection.close()
+
+    def close(self) -> None:
+        self._read_threads.shutdown(cancel_futures=True)
+        self._write_threads.shutdown()
+        for engine in {self._reader, self._writer, self._flushing_writer}:
+            engine.dispose()
+
+
+async def _run(threads: ThreadPoolExecutor, engine: Engine, work: Callable[[Connection], T]) -> T:
+    def in_transaction() -> T:
+        with _transaction(engine) as connection:
+            return work(connection)
+
+    return await asyncio.get_running_loop().run_in_executor(threads, in_transaction)
+
+
+@contextmanager
+def _transaction(engine: Engine) -> Iterator[Connection]:
+    try:
+        with engine.begin() as connection:
+            yield connection
+    except exc.DatabaseError as error:
+        if type(error) not in (exc.OperationalError, exc.DatabaseError):
+            raise  # a mistake in a query, which trying again would not mend
+        reason = str(error.orig).partition("\n")[0]
+        raise StorageError(f"the database failed: {reason}") from error
+
+
+def _sqlite_engine(path: Path, begin: str, synchronous: str) -> Engine:
+    connect_args = {"timeout": _BUSY_TIMEOUT_S, "isolation_level": None}
+    engine = create_engine(URL.create("sqlite", database=str(path)), connect_args=connect_args, **_ENGINE_OPTIONS)
+
+    @event.listens_for(engine, "connect")
+    def set_up(connection: sqlite3.Connection, _: object) -> None:
+        for pragma in ("journal_mode=WAL", f"synchronous={synchronous}", "foreign_keys=ON", "secure_delete=ON"):
+            connection.execute(f"PRAGMA {pragma}")
+
+    @event.listens_for(engine, "begin")
+    def start(connection: Connection) -> None:
+        connection.exec_driver_sql(begin)
+
+    return engine
+
+
+def _postgres_engine(url: str) -> Engine:
+    address = make_url(url).set(drivername="postgresql+psycopg")
+    try:
+        return create_engine(
+            address, pool_size=2 * _THREADS, pool_pre_ping=True, connect_args={"connect_timeout": 5}, **_ENGINE_OPTIONS
+        )
+    except ImportError:
+        raise ConfigError("database_url needs the postgres extra", fix="Run: pip install '.[postgres]'") from None

@@ -1,0 +1,1 @@
+"""Where each reply's time went: stage records, reports and alerts."""
