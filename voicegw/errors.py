@@ -45,6 +45,10 @@ class RequestTooLargeError(ProviderError):
         self.limit_tokens = limit_tokens
 
 
+class NotDownloadedError(ProviderError):
+    """A local model is not in the cache, and this is no moment to fetch it."""
+
+
 class UnreadableAudioError(InputError):
     """The file is not audio, is damaged, or has no audio track."""
 

@@ -1,6 +1,6 @@
 """Where stages say that something they depend on broke or recovered, without knowing who listens."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -12,6 +12,16 @@ class Condition:
     area: Area
     subject: str  # a model, a voice provider or a stage
     problem: str | None  # None when it works
+
+
+@dataclass(frozen=True)
+class Probe:
+    """One real request down one configured path, for `doctor`. `run` returns a short result or raises."""
+
+    area: Area
+    subject: str
+    run: Callable[[], Awaitable[str]]
+    is_fallback: bool = False
 
 
 class Health:

@@ -27,7 +27,7 @@ class Section(BaseModel):
 
     @classmethod
     def _valid_keys(cls) -> list[str]:
-        keys = []
+        keys: list[str] = []
         for name, field in cls.model_fields.items():
             aliases = field.validation_alias
             keys += map(str, aliases.choices) if isinstance(aliases, AliasChoices) else [name]
