@@ -1,0 +1,75 @@
+"""Any audio or video file to mono samples, with no system ffmpeg."""
+
+import io
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager, suppress
+
+import av
+import numpy as np
+from av.container import InputContainer
+from numpy.typing import NDArray
+
+from voicegw.errors import AudioTooLongError, UnreadableAudioError
+
+Samples = NDArray[np.float32]  # mono, from -1 to 1
+
+# FFmpeg also reads playlists and scripts, which name other files and URLs. Only formats that hold their own sound pass.
+_FORMATS = "ogg,mp3,mov,wav,w64,flac,amr,aac,matroska,aiff,caf,au,asf,avi,flv,mpeg,mpegts,ac3,wv"
+_BLOCK_SAMPLES = 4096
+
+
+@contextmanager
+def open_audio(data: bytes) -> Iterator[InputContainer]:
+    """Opens a file that has an audio track. FFmpeg's errors, inside the block too, become UnreadableAudioError."""
+    try:
+        options = {"format_whitelist": _FORMATS}
+        with av.open(io.BytesIO(data), "r", container_options=options, metadata_errors="replace") as source:
+            if not source.streams.audio:
+                raise UnreadableAudioError("the file has no audio track")
+            yield source
+    except (av.FFmpegError, ValueError):
+        raise UnreadableAudioError("the file is not audio, or is damaged") from None
+
+
+def too_long(max_seconds: float) -> AudioTooLongError:
+    return AudioTooLongError(f"the audio is longer than {max_seconds / 60:g} minutes")
+
+
+def decode(data: bytes, rate: int, *, max_seconds: float) -> Samples:
+    """The whole audio track at `rate` samples a second. Its length is counted, never taken from the header."""
+    return np.concatenate(list(decode_blocks(data, rate, max_seconds=max_seconds)))
+
+
+def decode_blocks(data: bytes, rate: int, *, max_seconds: float) -> Generator[Samples, None, None]:
+    """As `decode`, a fraction of a second at a time, for a caller that may stop early."""
+    count = 0
+    with open_audio(data) as source:
+        for frame in _resample(_frames(source), rate):
+            count += frame.samples
+            if count > max_seconds * rate:
+                raise too_long(max_seconds)
+            yield np.nan_to_num(np.frombuffer(frame.planes[0], np.float32, frame.samples), posinf=0, neginf=0)
+    if not count:
+        raise UnreadableAudioError("the file's audio track is empty or damaged")
+
+
+def _frames(source: InputContainer) -> Iterator[av.AudioFrame]:
+    # Like a player, this passes over a damaged packet and stops at a damaged end.
+    with suppress(av.InvalidDataError, av.EOFError):
+        for packet in source.demux(source.streams.audio[0]):
+            with suppress(av.InvalidDataError):
+                yield from packet.decode()
+
+
+def _resample(frames: Iterator[av.AudioFrame], rate: int) -> Iterator[av.AudioFrame]:
+    resampler, current_form = None, None
+    for frame in frames:
+        # Files joined end to end may change rate or layout midway, which one resampler refuses.
+        if (form := (frame.sample_rate, frame.layout.name, frame.format.name)) != current_form or not resampler:
+            if resampler:
+                yield from resampler.resample(None)
+            resampler, current_form = av.AudioResampler("flt", "mono", rate, frame_size=_BLOCK_SAMPLES), form
+        frame.pts = None
+        yield from resampler.resample(frame)
+    if resampler:
+        yield from resampler.resample(None)
