@@ -54,6 +54,12 @@ class Stopwatch:
         finally:
             self.switch(before)
 
+    def move(self, source: Stage, target: Stage, ms: float) -> None:
+        """Books time to a stage that was found, afterwards, to have been the one waited for."""
+        seconds = min(ms / 1000, self._seconds[source])
+        self._seconds[source] -= seconds
+        self._seconds[target] += seconds
+
     def elapsed_ms(self) -> float:
         return round(1000 * (time.monotonic() - self._started), 1)
 
