@@ -11,6 +11,7 @@ from voicegw.storage.tables.timings import replies
 from voicegw.timings.stopwatch import STAGES, ReplyTimings
 
 OK = "ok"
+_NOT_FAILURES = (OK, "stopped")
 
 _FIELDS = [field.name for field in fields(ReplyTimings)]
 _STAGES_AT = _FIELDS.index("stages_ms")
@@ -43,8 +44,8 @@ def prune(connection: Connection, before: float, limit: int) -> int:
 
 def count(connection: Connection, scope: Scope) -> tuple[int, int]:
     """How many replies there are, and how many of them failed."""
-    counts = select(func.count(), func.count().filter(replies.c.outcome != OK)).where(*scope.filters())
-    total, failed = connection.execute(counts).one()
+    counts = select(func.count(), func.count().filter(replies.c.outcome.not_in(_NOT_FAILURES)))
+    total, failed = connection.execute(counts.where(*scope.filters())).one()
     return total, failed
 
 
@@ -55,15 +56,15 @@ def tokens(connection: Connection, scope: Scope) -> tuple[int, int, int]:
     return prompt, cached, completion
 
 
-def latest(connection: Connection, scope: Scope, limit: int) -> list[ReplyTimings]:
+def latest(connection: Connection, scope: Scope, limit: int, skip: int = 0) -> list[ReplyTimings]:
     """Newest first."""
     newest_first = select(*_COLUMNS).where(*scope.filters()).order_by(replies.c.received_at.desc())
-    return _read(connection, newest_first.limit(limit))
+    return _read(connection, newest_first.limit(limit).offset(skip))
 
 
-def slowest(connection: Connection, scope: Scope, limit: int) -> list[ReplyTimings]:
+def slowest(connection: Connection, scope: Scope, limit: int, skip: int = 0) -> list[ReplyTimings]:
     slowest_first = replies.c.total_ms.desc()
-    ids = select(replies.c.id).where(*scope.filters()).order_by(slowest_first).limit(limit)
+    ids = select(replies.c.id).where(*scope.filters()).order_by(slowest_first).limit(limit).offset(skip)
     return _read(connection, select(*_COLUMNS).where(replies.c.id.in_(ids)).order_by(slowest_first))
 
 

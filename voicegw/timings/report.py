@@ -62,14 +62,18 @@ def percentiles(times_ms: Iterable[float]) -> Percentiles:
     return Percentiles(len(ordered), *(ordered[math.ceil(len(ordered) * rank / 100) - 1] for rank in (50, 95, 99)))
 
 
-def summarise(measured: Sequence[ReplyTimings]) -> Summary:
+def cached_share(measured: Sequence[ReplyTimings]) -> float | None:
     prompt_tokens = sum(reply.prompt_tokens for reply in measured)
+    return round(sum(reply.cached_tokens for reply in measured) / prompt_tokens, 3) if prompt_tokens else None
+
+
+def summarise(measured: Sequence[ReplyTimings]) -> Summary:
     return Summary(
         total=_where_measured(reply.total_ms for reply in measured),
         first_text=_where_measured(reply.first_text_ms for reply in measured),
         first_voice=_where_measured(reply.first_voice_ms for reply in measured),
         stages=_by_stage(measured),
-        cached_share=sum(reply.cached_tokens for reply in measured) / prompt_tokens if prompt_tokens else None,
+        cached_share=cached_share(measured),
     )
 
 

@@ -3,17 +3,6 @@
 from voicegw.timings.report import ChatReport
 from voicegw.timings.stopwatch import STAGES, ReplyTimings, Stage
 
-STAGE_NAMES: dict[Stage, str] = {
-    "queue": "waiting in line",
-    "download": "downloading the note",
-    "stt": "speech to text",
-    "recall": "building the prompt",
-    "llm": "the reply model",
-    "route": "routing sentences",
-    "tts": "text to speech",
-    "encode": "encoding the voice note",
-    "send": "sending to Telegram",
-}
 _PHONE_BAR_WIDTH = 8  # with the figures, a line just fits a phone's screen
 
 
