@@ -1,0 +1,82 @@
+"""One connection to an MCP server. This is the only module that imports the `mcp` package."""
+
+import json
+import os
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from pathlib import Path
+
+import httpx2
+from mcp import Client, MCPError, StdioServerParameters, stdio_client, types
+from mcp.client.streamable_http import streamable_http_client
+
+from voicegw.exchange import Json
+from voicegw.think.mcp.address import Address, Listed, Result
+
+_MAX_PAGES = 50
+# Of a server's errors, only these say that it turned the call away rather than failed part of the way through.
+_REFUSALS = (types.INVALID_PARAMS, types.METHOD_NOT_FOUND, types.INVALID_REQUEST)
+
+
+class Session:
+    def __init__(self, client: Client) -> None:
+        self._client = client
+
+    async def list_tools(self) -> list[Listed]:
+        tools: list[types.Tool] = []
+        cursor = None
+        for _ in range(_MAX_PAGES):
+            page = await self._client.list_tools(cursor=cursor)
+            tools += page.tools
+            if not (cursor := page.next_cursor):
+                break
+        return [_listed(tool) for tool in sorted(tools, key=lambda tool: tool.name)]
+
+    async def call(self, name: str, arguments: Json) -> Result:
+        """Whatever it raises leaves the call's effect unknown."""
+        try:
+            result = await self._client.call_tool(name, arguments)
+        except MCPError as error:
+            if type(error) is not MCPError or error.code not in _REFUSALS:
+                raise
+            return Result(error.message, is_error=True)
+        text = "\n".join(map(_as_text, result.content))
+        if not text and result.structured_content is not None:
+            text = json.dumps(result.structured_content, ensure_ascii=False)
+        return Result(text, result.is_error)
+
+
+@asynccontextmanager
+async def connect(address: Address) -> AsyncIterator[Session]:
+    settings = address.settings
+    async with AsyncExitStack() as stack:
+        if settings.command:
+            # The package passes on HOME, PATH and the like, and nothing else of our environment.
+            program = StdioServerParameters(
+                command=str(Path(settings.command).expanduser()) if settings.command[0] == "~" else settings.command,
+                args=settings.args,
+                env=settings.env,
+                cwd=address.folder,
+            )
+            # Servers print their arguments to standard error, and the log must hold no message text.
+            transport = stdio_client(program, stack.enter_context(Path(os.devnull).open("w")))
+        else:
+            http = await stack.enter_async_context(httpx2.AsyncClient(headers=settings.headers, timeout=None))
+            transport = streamable_http_client(str(settings.url), http_client=http)
+        client = Client(transport, cache=None, validate_tool_results=False)
+        yield Session(await stack.enter_async_context(client))
+
+
+def _listed(tool: types.Tool) -> Listed:
+    is_read_only = bool(tool.annotations and tool.annotations.read_only_hint)
+    return Listed(tool.name, tool.description or "", tool.input_schema, is_read_only)
+
+
+def _as_text(block: types.ContentBlock) -> str:
+    match block:
+        case types.TextContent(text=text) | types.EmbeddedResource(resource=types.TextResourceContents(text=text)):
+            return text
+        case types.ResourceLink():
+            return f"{block.name}: {block.uri}"
+        case _:
+            return f"[{block.type} content, which cannot be shown]"
