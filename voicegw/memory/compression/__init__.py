@@ -1,0 +1,1 @@
+"""Folds old turns into a running summary, behind the replies."""

@@ -1,0 +1,1 @@
+"""Finds old turns that bear on a message, with no model call."""

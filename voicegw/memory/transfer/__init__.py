@@ -1,0 +1,1 @@
+"""Moves a history in and out as a file."""
