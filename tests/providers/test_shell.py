@@ -64,6 +64,11 @@ async def test_input_and_output_travel_by_file_or_by_pipe(command, template):
     assert await command(template).run(data, {}) == data
 
 
+async def test_relative_paths_start_beside_the_config(command, tmp_path):
+    (tmp_path / "beside").write_text("found")
+    assert await command("cat beside").run(b"", {}) == b"found"
+
+
 async def test_files_have_their_suffixes_and_are_removed(command):
     paths = (await command("echo {input_path} {output_path} > {output_path}").run(b"", {})).decode().split()
     assert [Path(path).suffix for path in paths] == [".txt", ".mp3"]
@@ -137,7 +142,7 @@ from pathlib import Path
 from voicegw.providers.process_group import ProcessGroup
 
 async def main():
-    group = ProcessGroup("sleep 600 & echo $!; wait", os.environ, 100, Path(sys.argv[1]))
+    group = ProcessGroup("sleep 600 & echo $!; wait", None, os.environ, 100, Path(sys.argv[1]))
     while not group.stdout:
         await asyncio.sleep(0.01)
     print(int(group.stdout), flush=True)

@@ -16,9 +16,16 @@ _TAIL_BYTES = 4096
 
 
 class ProcessGroup:
-    """Starts at once. Must be made on the event loop's thread."""
+    """Starts at once. Make it on the event loop's thread. `scratch` is removed if we are killed."""
 
-    def __init__(self, line: str, environment: Mapping[str, str], max_output_bytes: int, scratch: Path | None) -> None:
+    def __init__(
+        self,
+        line: str,
+        folder: Path | None,
+        environment: Mapping[str, str],
+        max_output_bytes: int,
+        scratch: Path | None,
+    ) -> None:
         self.stdout = bytearray()
         self.stderr_tail = b""
         self.has_flooded = False
@@ -28,7 +35,14 @@ class ProcessGroup:
         self._unsent = memoryview(b"")
         pipe = subprocess.PIPE
         self._shell = subprocess.Popen(
-            ["/bin/sh", "-c", line], bufsize=0, stdin=pipe, stdout=pipe, stderr=pipe, env=environment, process_group=0
+            ["/bin/sh", "-c", line],
+            bufsize=0,
+            stdin=pipe,
+            stdout=pipe,
+            stderr=pipe,
+            cwd=folder,
+            env=environment,
+            process_group=0,
         )
         try:
             self._watcher = subprocess.Popen(

@@ -31,14 +31,18 @@ _SAID_CHARS = 1000
 class ShellError(ProviderError):
     """`said` is the end of what the command printed. It may quote the input, so it is kept out of the error's text."""
 
-    def __init__(self, cause: str, said: str = "") -> None:
+    def __init__(self, cause: str, said: str = "", exit_status: int | None = None) -> None:
         super().__init__(cause)
         self.said = said
+        self.exit_status = exit_status
 
 
 @dataclass(frozen=True)
 class ShellCommand:
-    """The input is a file at `{input_path}` or else standard input; the output, `{output_path}` or standard output."""
+    """The input is a file at `{input_path}` or else standard input; the output, `{output_path}` or standard output.
+
+    It runs in the config file's folder, where every other relative path of the config starts.
+    """
 
     template: str
     config: Config
@@ -108,7 +112,7 @@ class ShellCall:
             raise ShellError(f"the command wrote more than {self._command.max_output_bytes >> 20} MB")
         if status := process.exit_status:
             how = f"exited with status {status}" if status > 0 else f"was ended by signal {-status}"
-            raise ShellError(f"the command {how}", self.said)
+            raise ShellError(f"the command {how}", self.said, status)
         if self._command.writes_stdout:
             return bytes(process.stdout)
         if not self._output_path.is_file():
@@ -137,7 +141,10 @@ class ShellCall:
                 input_path.write_bytes(data)
                 values |= dict.fromkeys(_INPUT_NAMES, str(input_path)) | {"output_path": str(self._output_path)}
             line = fill(command.template, values)
-            return ProcessGroup(line, command.environment, command.max_output_bytes, self._folder)
+            home = command.config.path.parent
+            return ProcessGroup(
+                line, home if home.is_dir() else None, command.environment, command.max_output_bytes, self._folder
+            )
         except OSError as error:
             self._remove_folder()
             raise ShellError(f"the command could not start: {error.strerror}") from None
