@@ -58,7 +58,7 @@ class ModelOptions(Section):
     @model_validator(mode="before")
     @classmethod
     def _blank_is_unset(cls, raw: Any) -> Any:
-        return {key: value for key, value in raw.items() if value != ""} if isinstance(raw, dict) else raw
+        return {key: None if value == "" else value for key, value in raw.items()} if isinstance(raw, dict) else raw
 
 
 class ListedModel(ModelOptions):

@@ -7,6 +7,7 @@ from typing import Protocol
 
 from voicegw.errors import ProviderError
 from voicegw.exchange import Json
+from voicegw.health import Probe
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,10 @@ class Completion:
     tool_calls: tuple[ToolCall, ...]
     usage: Usage
     model: str  # who really answered
+    is_cut: bool = False  # the text reached the output cap, and ends in an ellipsis
+
+
+Event = str | Restart | Completion
 
 
 class ChatModel(Protocol):
@@ -62,8 +67,14 @@ class ChatModel(Protocol):
     @property
     def supports_tools(self) -> bool: ...
 
-    def stream(self, request: ChatRequest) -> AsyncGenerator[str | Restart | Completion, None]:
+    def stream(self, request: ChatRequest) -> AsyncGenerator[Event, None]:
         """Yields text as it is written, then one Completion. Raises ProviderError or RequestTooLargeError."""
+
+    async def warm(self) -> None:
+        """Pays the first call's costs ahead of it."""
+
+    def probes(self) -> list[Probe]:
+        """One real request to each model, fallbacks included."""
 
     async def aclose(self) -> None: ...
 
