@@ -10,10 +10,9 @@ import structlog
 
 from voicegw.errors import ProviderError, RequestTooLargeError
 from voicegw.exchange import Json
-from voicegw.memory import Entry, window
+from voicegw.memory import Entry, estimate, window
 from voicegw.memory.budget import Gauge
 from voicegw.memory.messages import as_messages
-from voicegw.memory.tokens import estimate
 from voicegw.providers.chat import ChatModel, ChatRequest, Usage
 from voicegw.think.loop import Loop
 from voicegw.think.prompting import ANSWER_NOW
@@ -24,6 +23,7 @@ log = structlog.get_logger()
 
 DELEGATE = "delegate"
 MAX_ROUNDS = 12
+MAX_TASKS = 3  # for one message
 _FIND_TOOLS = "find_tools"
 _FOUND_TOOLS = 8
 _NAMED_CHARS = 400
@@ -40,7 +40,7 @@ def delegate_tool(model: ChatModel, toolbox: Toolbox, unseen: Sequence[Tool], cl
     if unseen:
         description += f" Only it has these tools: {_named(unseen)}"
     parameters = strings("task", task="Complete in itself")
-    return Tool(DELEGATE, description, parameters, partial(_delegate, model, toolbox, clock))
+    return Tool(DELEGATE, description, parameters, partial(_delegate, model, toolbox, clock), MAX_TASKS)
 
 
 def _named(tools: Sequence[Tool]) -> str:
@@ -57,6 +57,7 @@ def _named(tools: Sequence[Tool]) -> str:
 async def _delegate(model: ChatModel, toolbox: Toolbox, clock: str, arguments: Json, scope: Scope) -> Outcome:
     finder = Tool(_FIND_TOOLS, "Find more tools by keyword.", strings("query"), partial(_find_tools, toolbox.tools))
     task_window = _TaskWindow(model, toolbox.tools, finder, clock)
+    scope = replace(scope, bulky=[])
     loop = Loop(model, task_window, replace(toolbox, tools=[*toolbox.tools, finder]), scope)
     loop.entries.append(Entry("user", required_text(arguments, "task"), scope.question.time))
     try:
@@ -67,7 +68,7 @@ async def _delegate(model: ChatModel, toolbox: Toolbox, clock: str, arguments: J
     result = answer.entries[-1].text
     if answer.approvals:
         result += "\nThe task is not finished: a step waits for the user to press a button. Tell them so."
-    return Outcome(result, answer.confirmations, answer.approvals, usage=answer.usage)
+    return Outcome(result, answer.confirmations, answer.approvals, scope.bulky, answer.usage)
 
 
 async def _find_tools(tools: Sequence[Tool], arguments: Json, _scope: Scope) -> Outcome:

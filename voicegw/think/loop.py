@@ -1,6 +1,7 @@
 """The bounded loop: the model writes, its tools run, and it writes again, until there is an answer."""
 
 import time
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import aclosing
 from dataclasses import asdict, astuple, dataclass, replace
@@ -11,6 +12,7 @@ import structlog
 from voicegw.errors import InputError, ProviderError, RequestTooLargeError
 from voicegw.exchange import Json
 from voicegw.memory import Entry
+from voicegw.memory.recall.quoting import is_quotation
 from voicegw.providers.chat import ChatModel, ChatRequest, Completion, Restart, ToolCall, Usage
 from voicegw.think.tool import Outcome, Scope, parse_arguments
 from voicegw.think.toolbox import Toolbox
@@ -21,6 +23,7 @@ log = structlog.get_logger()
 
 MAX_CALLS_PER_ROUND = 10
 _MAX_SHRINKS = 4
+_BULKY_CHARS = 1000
 _BETWEEN_ROUNDS = "\n\n"
 
 
@@ -81,35 +84,41 @@ class Loop:
         self.entries: list[Entry] = []
         self.outcomes: list[Outcome] = []
 
-    async def run(self, max_rounds: int, excuse: str | None = None) -> Answer:
-        """`excuse` is said if the model fails. With none, the failure is raised unless a tool has had an effect."""
+    async def run(self, max_rounds: int) -> Answer:
+        """Raises the model's ProviderError, unless there is something to confirm or the rounds ran out."""
         usages = []
+        times_called: Counter[str] = Counter()
         for number in range(1, max_rounds + 1):
-            said = await self._round(number, must_answer=number == max_rounds, excuse=excuse)
+            said = await self._round(number, must_answer=number == max_rounds)
             usages.append(said.usage)
             self.entries.append(Entry("assistant", said.text, said.time, tool_calls=tuple(map(_sendable, said.calls))))
             if not said.calls:
                 break
             for place, call in enumerate(said.calls):
-                outcome = await self._toolbox.run(call, self._scope.within(f"tool:{number}.{place}"))
-                self.add_result(call, outcome, said.time)
+                times_called[call.name] += 1
+                scope = self._scope.within(f"tool:{number}.{place}")
+                self.add_result(call, await self._toolbox.run(call, scope, times_called[call.name]), said.time)
         usages += [outcome.usage for outcome in self.outcomes]
+        archived = [Entry("tool", text, said.time) for outcome in self.outcomes for text in outcome.archived]
         return Answer(
             text=self._script.earlier,
             model=said.model,
             usage=Usage(*map(sum, zip(*map(astuple, usages), strict=True))),
             approvals=tuple(dict.fromkeys(each for outcome in self.outcomes for each in outcome.approvals)),
             confirmations=tuple(dict.fromkeys(each for outcome in self.outcomes for each in outcome.confirmations)),
-            entries=tuple(self.entries),
+            entries=(*self.entries[:-1], *archived, self.entries[-1]),
         )
 
     def add_result(self, call: ToolCall, outcome: Outcome, when: float) -> None:
         self.outcomes.append(outcome)
-        self.entries.append(Entry("tool", outcome.text, when, tool_call_id=call.id))
+        self.entries.append(entry := Entry("tool", outcome.text, when, tool_call_id=call.id))
+        self._scope.bulky.extend(outcome.archived)
+        if len(outcome.text) > _BULKY_CHARS and not is_quotation(entry):
+            self._scope.bulky.append(outcome.text)
 
-    async def _round(self, number: int, *, must_answer: bool, excuse: str | None) -> _Round:
+    async def _round(self, number: int, *, must_answer: bool) -> _Round:
         async def work() -> Json:
-            return asdict(await self._write(must_answer, excuse))
+            return asdict(await self._write(must_answer))
 
         stored = await self._scope.step(f"{self._scope.path}model:{number}", work)
         calls = tuple(ToolCall(**call) for call in stored["calls"])
@@ -119,20 +128,19 @@ class Loop:
         self._script.end_round()
         return said
 
-    async def _write(self, must_answer: bool, excuse: str | None) -> _Round:
-        unfinished = excuse or say(self._scope.language, "unfinished")
+    async def _write(self, must_answer: bool) -> _Round:
         try:
             completion = await self._complete(must_answer)
         except ProviderError as error:
             # A failure notice would hide what the tools did, and invite the user to ask for it again.
-            if not excuse and not any(outcome.confirmations or outcome.approvals for outcome in self.outcomes):
+            if not must_answer and not any(outcome.confirmations or outcome.approvals for outcome in self.outcomes):
                 raise
             log.warning("model_failed_after_tools", cause=str(error))
             self._script.void_round()
             completion = Completion("", (), Usage(), "none")
         calls = () if must_answer else completion.tool_calls[:MAX_CALLS_PER_ROUND]
         if not calls and not self._script.current:
-            self._script.write(unfinished)
+            self._script.write(say(self._scope.language, "unfinished"))
         return _Round(self._script.current, calls, completion.usage, completion.model, time.time())
 
     async def _complete(self, must_answer: bool) -> Completion:

@@ -1,10 +1,16 @@
 """The tools that search a chat's history, and keep, correct and drop its facts."""
 
+import asyncio
+
 from voicegw.errors import InputError
 from voicegw.exchange import Json
 from voicegw.memory import Memory
+from voicegw.memory.recall.quoting import excerpt
 from voicegw.think.tool import Action, Change, Outcome, Scope, Tool, by_id, required_text, strings
 from voicegw.think.wording import say
+
+_SEARCHED_OUTPUTS = 3
+_PASSAGE_TOKENS = 200
 
 
 class MemoryTools:
@@ -21,7 +27,12 @@ class MemoryTools:
         ]
 
     async def _recall(self, arguments: Json, scope: Scope) -> Outcome:
-        return Outcome(await self._memory.recollect(scope.question.chat, required_text(arguments, "query")))
+        query = required_text(arguments, "query")
+        found = [await self._memory.recollect(scope.question.chat, query)]
+        for output in scope.bulky[-_SEARCHED_OUTPUTS:]:
+            passage = await asyncio.to_thread(excerpt, output, query, _PASSAGE_TOKENS)
+            found.append(f"From a tool's output in this turn: {passage}")
+        return Outcome("\n".join(found))
 
     async def _remember(self, arguments: Json, scope: Scope) -> Change:
         new = " ".join(required_text(arguments, "fact").split())

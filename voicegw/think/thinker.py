@@ -72,7 +72,7 @@ class Thinker:
         # The doubt carries over, since the model may go on to act on the same transcript.
         scope = Scope(replace(question, doubtful=waiting.doubtful), waiting.language, step)
         loop = await self._loop(scope, listener, stopwatch)
-        outcome = Outcome("The user declined, so it was not done. Do not try again.")
+        outcome = Outcome("The user declined, so it was not done. Do not try again.", [say(scope.language, "declined")])
         if accepted:
             outcome = await self._empty_toolbox.carry_out(waiting.change, scope, approval_id)
         if waiting.call.name == DELEGATE:
@@ -83,7 +83,7 @@ class Thinker:
         loop.entries.append(Entry("user", pressed, question.time, speaker=question.speaker))
         loop.entries.append(Entry("assistant", "", question.time, tool_calls=(call,)))
         loop.add_result(call, outcome, question.time)
-        return await loop.run(MAX_ROUNDS, excuse=say(waiting.language, "unfinished" if accepted else "declined"))
+        return await loop.run(MAX_ROUNDS)
 
     @cached_property
     def _is_demo(self) -> bool:

@@ -24,6 +24,8 @@ class Scope:
     step: Step
     path: str = ""  # starts the names of steps, to keep nested ones apart
     call: ToolCall | None = None  # the conversation's own call that is being served
+    # Long tool output of this turn. Memory gets it only when the turn ends, and recall must find it before then.
+    bulky: list[str] = field(default_factory=list)
 
     def within(self, name: str) -> Self:
         return replace(self, path=f"{self.path}{name}/")
@@ -39,7 +41,7 @@ class Outcome:
     text: str  # for the model
     confirmations: Sequence[str] = ()  # for the user
     approvals: Sequence[Approval] = ()
-    archived: Sequence[str] = ()  # output that the conversation never sees, kept for recall
+    archived: Sequence[str] = ()  # long output that the conversation never sees, kept for recall
     usage: Usage = field(default_factory=Usage)
 
     @classmethod
@@ -73,6 +75,7 @@ class Tool:
     description: str
     parameters: Json
     resolve: Callable[[Json, Scope], Awaitable[Outcome | Change]]
+    max_calls: int | None = None  # in one loop
 
     @property
     def schema(self) -> Json:

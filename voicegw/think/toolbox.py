@@ -35,21 +35,19 @@ class Toolbox:
     actions: Mapping[str, Action]
     tools: Sequence[Tool]
 
-    async def run(self, call: ToolCall, scope: Scope) -> Outcome:
-        """A bad call comes back as an error for the model."""
+    async def run(self, call: ToolCall, scope: Scope, nth: int) -> Outcome:
+        """The loop's `nth` call of this tool. A bad call comes back as an error for the model."""
         origin = scope.call or call
         scope = replace(scope, call=origin)
-        resolved = await checkpointed(scope, f"{scope.path}call", lambda: self._resolve(call, scope))
+        resolved = await checkpointed(scope, f"{scope.path}call", lambda: self._resolve(call, scope, nth))
         if isinstance(resolved, Outcome):
             return resolved
-        # Keyed by content, so a model that repeats itself within a turn changes nothing twice either.
-        key = scope.key(resolved.action, resolved.details)
         if resolved.ask is None:
-            return await self.carry_out(resolved, scope, key)
-        approval = Approval(key, resolved.ask)
+            return await self.carry_out(resolved, scope, scope.key(scope.path))
+        key = scope.key(resolved.action, resolved.details)  # so a model that repeats itself gets one button
         waiting = asdict(Waiting(resolved, origin, scope.language, scope.question.doubtful))
         await self.database.write(ledger.open_approval, scope.question.chat, key, scope.question.user_id, waiting)
-        return Outcome(_HELD, approvals=[approval])
+        return Outcome(_HELD, approvals=[Approval(key, resolved.ask)])
 
     async def carry_out(self, change: Change, scope: Scope, key: str) -> Outcome:
         action = self.actions[change.action]
@@ -57,8 +55,10 @@ class Toolbox:
         assert isinstance(outcome, Outcome)
         return outcome
 
-    async def _resolve(self, call: ToolCall, scope: Scope) -> Outcome | Change:
-        for tool in self.tools:
-            if tool.name == call.name:
-                return await tool.resolve(parse_arguments(call.arguments), scope)
-        raise InputError("there is no tool of that name; use one that is offered")
+    async def _resolve(self, call: ToolCall, scope: Scope, nth: int) -> Outcome | Change:
+        tool = next((tool for tool in self.tools if tool.name == call.name), None)
+        if tool is None:
+            raise InputError("there is no tool of that name; use one that is offered")
+        if tool.max_calls and nth > tool.max_calls:
+            raise InputError(f"{tool.name} may be called only {tool.max_calls} times for one message")
+        return await tool.resolve(parse_arguments(call.arguments), scope)

@@ -3,8 +3,9 @@
 import json
 import os
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import asynccontextmanager
 from pathlib import Path
+from typing import Any
 
 import httpx2
 from mcp import Client, MCPError, StdioServerParameters, stdio_client, types
@@ -14,6 +15,7 @@ from voicegw.exchange import Json
 from voicegw.think.mcp.address import Address, Listed, Result
 
 _MAX_PAGES = 50
+_HTTP_S = 30
 # Of a server's errors, only these say that it turned the call away rather than failed part of the way through.
 _REFUSALS = (types.INVALID_PARAMS, types.METHOD_NOT_FOUND, types.INVALID_REQUEST)
 
@@ -48,23 +50,32 @@ class Session:
 
 @asynccontextmanager
 async def connect(address: Address) -> AsyncIterator[Session]:
+    transport = _over_stdio(address) if address.settings.command else _over_http(address)
+    async with Client(transport, cache=None, validate_tool_results=False) as client:
+        yield Session(client)
+
+
+@asynccontextmanager
+async def _over_stdio(address: Address) -> AsyncIterator[Any]:
     settings = address.settings
-    async with AsyncExitStack() as stack:
-        if settings.command:
-            # The package passes on HOME, PATH and the like, and nothing else of our environment.
-            program = StdioServerParameters(
-                command=str(Path(settings.command).expanduser()) if settings.command[0] == "~" else settings.command,
-                args=settings.args,
-                env=settings.env,
-                cwd=address.folder,
-            )
-            # Servers print their arguments to standard error, and the log must hold no message text.
-            transport = stdio_client(program, stack.enter_context(Path(os.devnull).open("w")))
-        else:
-            http = await stack.enter_async_context(httpx2.AsyncClient(headers=settings.headers, timeout=None))
-            transport = streamable_http_client(str(settings.url), http_client=http)
-        client = Client(transport, cache=None, validate_tool_results=False)
-        yield Session(await stack.enter_async_context(client))
+    # Besides `env`, the package passes on only HOME, PATH and the like.
+    program = StdioServerParameters(
+        command=str(settings.command), args=settings.args, env=settings.env, cwd=address.folder
+    )
+    # Servers print their arguments to standard error, and the log must hold no message text.
+    with Path(os.devnull).open("w") as nowhere:
+        async with stdio_client(program, nowhere) as streams:
+            yield streams
+
+
+@asynccontextmanager
+async def _over_http(address: Address) -> AsyncIterator[Any]:
+    # The caller's deadlines cover each request. A read timeout here would also end the idle event stream.
+    async with (
+        httpx2.AsyncClient(headers=address.settings.headers, timeout=httpx2.Timeout(_HTTP_S, read=None)) as http,
+        streamable_http_client(str(address.settings.url), http_client=http) as streams,
+    ):
+        yield streams
 
 
 def _listed(tool: types.Tool) -> Listed:

@@ -98,7 +98,7 @@ async def _resolve(server: str, listed: Listed, arguments: Json, scope: Scope) -
         raise InputError(f"these arguments are required: {', '.join(missing)}")
     details = {"server": server, "tool": listed.name, "arguments": arguments, "is_read_only": listed.is_read_only}
     if listed.is_read_only:
-        return Change("mcp", details | {"step": scope.path})  # reading again, later in the turn, is a new run
+        return Change("mcp", details)
     exact = json.dumps(arguments, ensure_ascii=False, indent=1)
     ask = say(scope.language, "run?", tool=f"{server}: {listed.name}", arguments=exact)
     ask = _INVISIBLE.sub(lambda found: json.dumps(found[0])[1:-1], ask)
