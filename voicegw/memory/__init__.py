@@ -5,5 +5,17 @@ from voicegw.memory.entries import Entry, Fact, StoredTurn
 from voicegw.memory.prompt import Prompt
 from voicegw.memory.service import Memory, MemoryStatus
 from voicegw.memory.tokens import clip, estimate
+from voicegw.memory.transfer.importing import import_entries
 
-__all__ = ["Compression", "Entry", "Fact", "Memory", "MemoryStatus", "Prompt", "StoredTurn", "clip", "estimate"]
+__all__ = [
+    "Compression",
+    "Entry",
+    "Fact",
+    "Memory",
+    "MemoryStatus",
+    "Prompt",
+    "StoredTurn",
+    "clip",
+    "estimate",
+    "import_entries",
+]

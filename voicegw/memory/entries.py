@@ -19,7 +19,7 @@ class Entry:
     speaker: str | None = None
     tool_calls: tuple[ToolCall, ...] = ()
     tool_call_id: str | None = None
-    source_id: str | None = None  # its id in an imported file
+    source_id: str | int | None = None  # its id in an imported file
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

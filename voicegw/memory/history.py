@@ -25,6 +25,7 @@ _BETWEEN = _TURNS.where(_IN_CHAT, _c.seq >= bindparam("start"), _c.seq < bindpar
 _THREAD = _BETWEEN.where(_c.conversation == bindparam("number"), _c.place == "thread").limit(bindparam("limit"))
 _THREAD_FORWARDS, _THREAD_BACKWARDS = _THREAD.order_by(_c.seq), _THREAD.order_by(_c.seq.desc())
 _BY_SEQ = _TURNS.where(_IN_CHAT, _c.seq.in_(bindparam("seqs", expanding=True)))
+_ANY_ARCHIVED = select(_c.seq).where(_IN_CHAT, _c.conversation == bindparam("number"), _c.place == "archive").limit(1)
 _BY_KEY = select(_c.seq).where(_IN_CHAT, _c.key == bindparam("key"))
 _LAST = select(_c.time, _c.sitting).where(_IN_CHAT, _c.seq == bindparam("seq"))
 _COUNT = update(histories).where(histories.c.chat == bindparam("counted"))
@@ -58,7 +59,7 @@ def append(
                 "time": entry.time,
                 "speaker": entry.speaker and storable(entry.speaker),
                 "key": key if seq == start else None,
-                "source_id": entry.source_id and storable(entry.source_id),
+                "source_id": storable(entry.source_id) if isinstance(entry.source_id, str) else entry.source_id,
                 "tool_call_id": entry.tool_call_id and storable(entry.tool_call_id),
                 "tool_calls": [list(map(storable, astuple(call))) for call in entry.tool_calls] or None,
                 "text": storable(entry.text),
@@ -93,6 +94,10 @@ def thread_backwards(connection: Connection, conversation: Conversation, start: 
 def thread_start(connection: Connection, conversation: Conversation, end: int, limit: int) -> list[StoredTurn]:
     where = {"chat": conversation.chat, "number": conversation.number, "start": 0, "end": end}
     return list(map(_stored, connection.execute(_THREAD_FORWARDS, where | {"limit": limit})))
+
+
+def has_archive(connection: Connection, conversation: Conversation) -> bool:
+    return connection.scalar(_ANY_ARCHIVED, {"chat": conversation.chat, "number": conversation.number}) is not None
 
 
 def between(connection: Connection, chat: ChatKey, start: int, end: int) -> Iterator[StoredTurn]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 from sqlalchemy import Connection
 
@@ -17,7 +16,6 @@ from voicegw.memory.compression.plan import Compression, last_compression
 from voicegw.memory.compression.summariser import Summariser
 from voicegw.memory.entries import Entry, Fact, StoredTurn
 from voicegw.memory.prompt import Prompt, Request, build
-from voicegw.memory.recall import finder
 from voicegw.memory.recall.indexer import Indexer
 from voicegw.memory.transfer.exporting import export_lines
 from voicegw.providers.chat import ChatModel, Usage
@@ -43,7 +41,7 @@ class Memory:
         self._summary_model = summary_model
         self._gauges: dict[ChatKey, Gauge] = {}
         self._preamble: tuple[str, Sequence[Json]] = ("", ())  # the latest instructions and tools, for `status`
-        self._indexer = Indexer(database)
+        self._indexer = Indexer(config, database)
         summariser = Summariser(summary_model, config.auxiliary.compression.timeout)
         self._compressor = Compressor(config, database, health, summariser, self._budget, shares_reply_model=False)
 
@@ -67,7 +65,7 @@ class Memory:
             chat, instructions, tools, turn, context, self._budget(chat), self._reply_model.supports_tools
         )
         asked = " ".join(entry.text for entry in turn if entry.role == "user")
-        prompt, trim = await self._database.read(build, request, partial(finder.for_prompt, self._config, asked))
+        prompt, trim = await self._database.read(build, request, (await self._indexer.finder(chat, asked)).for_prompt)
         if trim:
             await self._database.write(conversations.move_window, trim.conversation, trim.start)
         return prompt
@@ -87,14 +85,14 @@ class Memory:
 
     async def search(self, chat: ChatKey, query: str, *, limit: int) -> list[StoredTurn]:
         """The whole history, best first."""
-        await self._indexer.step(chat)
-        return await self._database.read(finder.search, self._config, chat, query, limit)
+        await self._indexer.index_words(chat)
+        return await self._database.read((await self._indexer.finder(chat, query)).search, limit)
 
     async def recollect(self, chat: ChatKey, query: str) -> str:
         """`search`, written out for a model to read."""
-        await self._indexer.step(chat)
+        await self._indexer.index_words(chat)
         tokens = self._budget(chat).tool_output // 2
-        found = await self._database.read(finder.search_and_quote, self._config, chat, query, tokens)
+        found = await self._database.read((await self._indexer.finder(chat, query)).search_and_quote, tokens)
         return found or "Nothing in this chat's history matches. Other words or the other language may."
 
     async def facts(self, chat: ChatKey) -> list[Fact]:
@@ -119,6 +117,11 @@ class Memory:
 
     def compress_soon(self, chat: ChatKey) -> None:
         self._compressor.nudge(chat, is_forced=True)
+
+    async def catch_up(self, chat: ChatKey) -> None:
+        """Does the chat's background work now. Never for the reply path: it waits for the summary model."""
+        await self._compressor.catch_up(chat)
+        await self._indexer.catch_up(chat)
 
     async def status(self, chat: ChatKey) -> MemoryStatus:
         budget, gauge = self._budget(chat), self._gauge(chat)

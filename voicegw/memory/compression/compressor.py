@@ -65,6 +65,13 @@ class Compressor:
             for call in self._calls:
                 call.cancel()
 
+    async def catch_up(self, chat: ChatKey) -> None:
+        """Returns once all that is due is summarised, or has to wait."""
+        await self._background.stop(chat)
+        self._quiet_at = 0
+        while await self._work(chat) == 0:
+            pass
+
     async def release(self, chat: ChatKey) -> None:
         await self._background.stop(chat)
         self._forced.discard(chat)

@@ -1,6 +1,7 @@
-"""The two ways that old turns come back: unasked in a prompt, or searched for."""
+"""The two ways that old turns come back: searched for, or unasked in a prompt."""
 
 import time
+from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
@@ -9,26 +10,48 @@ from voicegw.exchange import ChatKey
 from voicegw.memory import conversations, history
 from voicegw.memory.conversations import Conversation
 from voicegw.memory.entries import StoredTurn
-from voicegw.memory.recall.quoting import quote
+from voicegw.memory.recall.quoting import is_quotation, quote
 from voicegw.memory.recall.ranking import Question, rank
+from voicegw.memory.recall.vectors import Embedded
 from voicegw.storage.settings import read_settings
 
-
-def search(connection: Connection, config: Config, chat: ChatKey, text: str, limit: int) -> list[StoredTurn]:
-    if not (conversation := conversations.current(connection, chat)):
-        return []
-    question = Question(text, config.zone(read_settings(connection, chat)), time.time())
-    return history.by_seq(connection, chat, rank(connection, conversation, question, limit))
+_TOKENS_A_TURN = 30  # about the least that a quoted turn takes
+# Recalled text is the one part of a prompt that no cache serves, so weak matches stay out.
+_SHARE_OF_BEST = 0.6
 
 
-def search_and_quote(connection: Connection, config: Config, chat: ChatKey, text: str, tokens: int) -> str:
-    found = search(connection, config, chat, text, tokens // 30)
-    return quote(found, text, config.zone(read_settings(connection, chat)), tokens)
+@dataclass(frozen=True)
+class Finder:
+    config: Config
+    chat: ChatKey
+    text: str
+    embedded: Embedded | None
 
+    def search(self, connection: Connection, limit: int) -> list[StoredTurn]:
+        """Across all of the chat's conversations, best first."""
+        if not (state := conversations.current(connection, self.chat)):
+            return []
+        hits = rank(connection, state, self._question(connection), at_least=limit + limit // 2)
+        return self._turns(connection, [hit.seq for hit in hits[: limit + limit // 2 + 4]])[:limit]
 
-def for_prompt(
-    config: Config, text: str, connection: Connection, conversation: Conversation, shown_from: int, tokens: int
-) -> str:
-    found = search(connection, config, conversation.chat, text, 10)
-    found = [t for t in found if conversation.first_seq <= t.seq < shown_from]
-    return quote(found, text, config.zone(read_settings(connection, conversation.chat)), tokens)
+    def search_and_quote(self, connection: Connection, tokens: int) -> str:
+        found = self.search(connection, tokens // _TOKENS_A_TURN)
+        return quote(found, self.text, self._question(connection).zone, tokens)
+
+    def for_prompt(self, connection: Connection, state: Conversation, shown_from: int, tokens: int) -> str:
+        """Only from this conversation, and only what the prompt does not show already."""
+        if shown_from == state.first_seq and not history.has_archive(connection, state):
+            return ""
+        question = self._question(connection)
+        hits = rank(connection, state, question, at_least=0, first_seq=state.first_seq)
+        hits = [hit for hit in hits if hit.conversation == state.number and hit.place != "retracted"]
+        unseen = [hit for hit in hits if hit.seq < shown_from or hit.place == "archive"]
+        strong = [hit.seq for hit in unseen if hit.score >= _SHARE_OF_BEST * hits[0].score]
+        return quote(self._turns(connection, strong[: tokens // _TOKENS_A_TURN]), self.text, question.zone, tokens)
+
+    def _question(self, connection: Connection) -> Question:
+        return Question(self.text, self.config.zone(read_settings(connection, self.chat)), time.time(), self.embedded)
+
+    def _turns(self, connection: Connection, seqs: list[int]) -> list[StoredTurn]:
+        found = history.by_seq(connection, self.chat, seqs) if seqs else []
+        return [turn for turn in found if turn.text.strip() and not is_quotation(turn)]

@@ -11,7 +11,6 @@ from sqlalchemy import Connection, bindparam, insert, select, update
 
 from voicegw.exchange import ChatKey
 from voicegw.memory import conversations, history
-from voicegw.memory.entries import StoredTurn
 from voicegw.memory.recall.quoting import is_quotation
 from voicegw.memory.recall.terms import terms_of, words_of
 from voicegw.storage.database import upsert
@@ -41,7 +40,7 @@ class Batch:
     created_at: float
     start: int
     end: int
-    is_last: bool
+    turn_count: int  # of the whole chat
     word_count: int
     postings: dict[str, bytes]
 
@@ -61,19 +60,14 @@ def next_batch(connection: Connection, chat: ChatKey, most_chars: int) -> Batch 
     numbered_words: list[int] = []
     word_counts: list[int] = []
     for turn in history.between(connection, chat, state.indexed_count, state.turn_count):
-        words = words_of(_searchable(turn))
+        words = [] if is_quotation(turn) else words_of(turn.text)
         numbered_words += map(numbers.__getitem__, words)
         word_counts.append(len(words))
         if (most_chars := most_chars - len(turn.text)) <= 0:
             break
     start, end = state.indexed_count, state.indexed_count + len(word_counts)
     packed = _invert(numbers, np.array(numbered_words, np.int64), np.array(word_counts), start)
-    return Batch(chat, state.created_at, start, end, end == state.turn_count, len(numbered_words), packed)
-
-
-def _searchable(turn: StoredTurn) -> str:
-    # A recall tool's result repeats other turns, and would crowd them out.
-    return "" if turn.role == "tool" and is_quotation(turn.text) else turn.text
+    return Batch(chat, state.created_at, start, end, state.turn_count, len(numbered_words), packed)
 
 
 def _invert(

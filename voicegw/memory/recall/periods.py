@@ -1,6 +1,7 @@
 """Finds the days or months that a question names, such as "7 July 2023", "in March" or "last week"."""
 
 import re
+from collections.abc import Callable
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
@@ -23,11 +24,12 @@ _DAYS_AGO = {
     re.compile(r"\b(?:last week\b|kazhinja ?(?:aa?)?zhcha|കഴിഞ്ഞ ?[ആാ]ഴ്ച)"): (14, 2),
     re.compile(r"\b(?:last month|kazhinja maa?sam|കഴിഞ്ഞ ?മാസ)"): (62, 7),
 }
-_YEARS_TRIED = 3  # for a date without one
+_YEARS_TRIED = 3
 _MOST_PERIODS = 6
 
 
-def periods_in(question: str, zone: ZoneInfo, now: float, last_spoke: float) -> list[Period]:
+def periods_in(question: str, zone: ZoneInfo, now: float, last_spoke: Callable[[], float]) -> list[Period]:
+    """A date without a year is tried in the last few years that the chat was in use."""
     text = question.lower()
     today = datetime.fromtimestamp(now, zone).replace(hour=0, minute=0, second=0, microsecond=0)
     spans = [
@@ -40,7 +42,7 @@ def periods_in(question: str, zone: ZoneInfo, now: float, last_spoke: float) -> 
         # Alone, "may" and "march" are verbs, and "Jan" and "April" are people.
         if cue or day_before or day_after or year or not name.isascii():
             month = next(number for number, names in enumerate(_MONTHS, 1) if re.fullmatch(names, name))
-            latest = datetime.fromtimestamp(last_spoke, zone).year
+            latest = datetime.fromtimestamp(last_spoke(), zone).year
             years = [int(year)] if year else range(latest, latest - _YEARS_TRIED, -1)
             dates += [(each, month, int(day_before or day_after or 0)) for each in years]
     dates = dates or [(int(year), 0, 0) for year in _YEAR.findall(text)]

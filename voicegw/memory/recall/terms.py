@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import Stemmer
 
-from voicegw.memory.recall.sounds import consonants_of, is_malayalam, sound_of
+from voicegw.memory.recall.sounds import consonants_of, is_malayalam, sound_of, stem_of
 from voicegw.memory.recall.wordlists import BASE_FORMS, STOP_WORDS
 
 _LONGEST_WORD = 40
@@ -22,7 +22,9 @@ _ORDINAL = re.compile(r"(?<=\d)(?:st|nd|rd|th)$")
 _PREFIX_LENGTHS = (4, 6)
 _CONSONANT_COUNT = 4
 
-EXACT, PREFIX, CONSONANTS = "=", "^", "#"
+_EXACT, _STEM, _PREFIX, _CONSONANTS = "=", "~", "^", "#"
+# A word that matches only by sound, in every way, earns half of what the word itself would.
+WEIGHTS = {_EXACT: 1.0, _STEM: 0.4, _PREFIX: 0.2, _CONSONANTS: 0.2}
 
 
 def words_of(text: str) -> list[str]:
@@ -41,17 +43,17 @@ def terms_of(word: str) -> tuple[str, ...]:
     if not word or word in STOP_WORDS:
         return ()
     if is_malayalam(word):
-        return (EXACT + word, *_sound_terms(word))
+        return (_EXACT + word, *_sound_terms(word))
     if not (word.isascii() and word.isalpha()):
-        return (EXACT + _ORDINAL.sub("", word),)
+        return (_EXACT + _ORDINAL.sub("", word),)
     word = BASE_FORMS.get(word, word)
     # A stemmer is not safe to share between threads, and costs little to make.
-    return (EXACT + Stemmer.Stemmer("english", 0).stemWord(word), *_sound_terms(word))
+    return (_EXACT + Stemmer.Stemmer("english", 0).stemWord(word), *_sound_terms(word))
 
 
 def _sound_terms(word: str) -> list[str]:
     sound = sound_of(word)
-    found = [PREFIX + sound[:length] for length in _PREFIX_LENGTHS if len(sound) >= length - 1]
+    found = [_STEM + stem_of(sound), *(_PREFIX + sound[:length] for length in _PREFIX_LENGTHS if len(sound) >= length)]
     if len(consonants := consonants_of(sound)) >= _CONSONANT_COUNT - 1:
-        found.append(CONSONANTS + consonants[:_CONSONANT_COUNT])
+        found.append(_CONSONANTS + consonants[:_CONSONANT_COUNT])
     return found

@@ -47,7 +47,7 @@ turns = Table(
     Column("time", Double, nullable=False),
     Column("speaker", Text),
     Column("key", Text),  # on the first turn of each recorded exchange
-    Column("source_id", Text),  # from an imported file
+    Column("source_id", JSON(none_as_null=True)),  # from an imported file
     Column("tool_call_id", Text),
     Column("tool_calls", JSON(none_as_null=True)),
     Column("text", Text, nullable=False),

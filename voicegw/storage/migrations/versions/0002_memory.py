@@ -65,7 +65,7 @@ def _create_history() -> None:
         sa.Column("time", sa.Double, nullable=False),
         sa.Column("speaker", sa.Text),
         sa.Column("key", sa.Text),
-        sa.Column("source_id", sa.Text),
+        sa.Column("source_id", sa.JSON),
         sa.Column("tool_call_id", sa.Text),
         sa.Column("tool_calls", sa.JSON),
         sa.Column("text", sa.Text, nullable=False),

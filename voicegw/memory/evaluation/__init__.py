@@ -1,0 +1,1 @@
+"""Measures how well a long conversation is remembered, with any models."""
