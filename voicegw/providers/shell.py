@@ -115,7 +115,7 @@ class ShellCall:
             raise ShellError(f"the command {how}", self.said, status)
         if self._command.writes_stdout:
             return bytes(process.stdout)
-        if not self._output_path.is_file():
+        if not (self._output_path.is_file() and os.access(self._output_path, os.R_OK)):
             raise ShellError("the command wrote no file at {output_path}", self.said)
         return self._output_path.read_bytes()
 

@@ -1,6 +1,7 @@
 """Piper's voice models, by name or path. A download runs behind the replies and never holds one up."""
 
 import asyncio
+import os
 import re
 import time
 from contextlib import suppress
@@ -25,7 +26,7 @@ class PiperModels:
 
     def at_hand(self, name: str) -> Path | None:
         """The model's file if it is on disk. If not, its download is started."""
-        if (model := self._path(name)).is_file():
+        if os.access(model := self._path(name), os.R_OK):
             return model
         if self._may_download and name not in self._downloads and time.monotonic() >= self._retry_at:
             self._downloads[name] = asyncio.create_task(self._fetch_behind(name))
@@ -33,7 +34,7 @@ class PiperModels:
 
     async def fetch(self, name: str) -> None:
         """Raises ProviderError."""
-        if not self._may_download or self._path(name).is_file():
+        if not self._may_download or os.access(self._path(name), os.R_OK):
             return
         if not (file := _file_in_repository(name)):
             fix = "Name a voice such as en_US-ljspeech-medium, or an .onnx file."
