@@ -9,14 +9,13 @@ from contextlib import aclosing, closing
 from pathlib import Path
 
 from voicegw.config import load_config
-from voicegw.exchange import ChatSettings
-from voicegw.health import Health
+from voicegw.exchange import ChatSettings, T
+from voicegw.health import Health, Probe
 from voicegw.memory import Entry, Memory
 from voicegw.providers.chat import ChatRequest, Completion, Usage
 from voicegw.storage.database import Database
 from voicegw.think import Question, Thinker
 from voicegw.timings.stopwatch import Stopwatch
-from voicegw.turn.journal import Journal
 
 RUNS = 1000
 ASKED = "What is the capital of Kerala?"
@@ -35,6 +34,12 @@ class InstantModel:
             yield word
         yield Completion("It is Thiruvananthapuram.", (), Usage(), "instant")
 
+    async def warm(self) -> None:
+        return
+
+    def probes(self) -> list[Probe]:
+        return []
+
     async def aclose(self) -> None:
         return
 
@@ -47,6 +52,10 @@ class Nobody:
         return
 
 
+async def unstored(name: str, work: Callable[[], Awaitable[T]]) -> T:
+    return await work()
+
+
 async def cpu_ms(work: Callable[[], Awaitable[object]]) -> float:
     started = time.process_time()
     await work()
@@ -57,7 +66,7 @@ async def measure(thinker: Thinker, memory: Memory, model: InstantModel) -> None
     question = Question("1", "key", ASKED, time.time(), ChatSettings())
 
     def answer() -> Awaitable[object]:
-        return thinker.answer(question, Journal().step, Nobody(), Stopwatch())
+        return thinker.answer(question, unstored, Nobody(), Stopwatch())
 
     def prompt_alone() -> Awaitable[object]:
         turn = [Entry("user", ASKED, question.time)]

@@ -125,6 +125,7 @@ async def test_http_sends_headers_and_comes_back_after_an_outage(with_notes, gro
     ("server", "reason"),
     [
         ({"command": "./absent"}, "No such file"),
+        ({"command": "false"}, "ended"),
         ({"command": "cat", "args": ["-", "-"], "connect_timeout": 1e-3}, "time"),
     ],
 )
@@ -133,6 +134,12 @@ async def test_a_broken_server_is_named_and_harms_no_reply(make_bot, server, rea
     await bot.thinker.warm()
     assert (await bot.ask("Hello")).text == "All done."
     with pytest.raises(ProviderError, match=f"notes cannot be reached: .*{reason}"):
+        await bot.thinker.probes()[0].run()
+
+
+async def test_an_http_refusal_is_named_by_its_status(make_bot, groq):
+    bot = make_bot(tools={"mcp_servers": {"notes": {"url": f"{groq.url}/mcp"}}})
+    with pytest.raises(ProviderError, match="HTTP 404"):
         await bot.thinker.probes()[0].run()
 
 

@@ -42,6 +42,7 @@ def claim_approval(connection: Connection, chat: ChatKey, approval_id: str, user
 
 def read_claimed(connection: Connection, chat: ChatKey, approval_id: str) -> Json | None:
     is_claimed = approvals.c.claimed_by.is_not(None)
-    return connection.scalar(
+    waiting: Json | None = connection.scalar(
         select(approvals.c.waiting).where(approvals.c.id == approval_id, approvals.c.chat == chat, is_claimed)
     )
+    return waiting

@@ -122,7 +122,7 @@ class Loop:
 
         stored = await self._scope.step(f"{self._scope.path}model:{number}", work)
         calls = tuple(ToolCall(**call) for call in stored["calls"])
-        said = _Round(**stored | {"calls": calls, "usage": Usage(**stored["usage"])})
+        said = _Round(stored["text"], calls, Usage(**stored["usage"]), stored["model"], stored["time"])
         if not self._script.current:  # an earlier run of this turn wrote it
             self._script.write(said.text)
         self._script.end_round()

@@ -66,7 +66,8 @@ def cancel_for_user(connection: Connection, user_id: int) -> None:
 
 
 def next_due_at(connection: Connection) -> float | None:
-    return connection.scalar(select(func.min(reminders.c.due_at)))
+    soonest: float | None = connection.scalar(select(func.min(reminders.c.due_at)))
+    return soonest
 
 
 def take_due(connection: Connection, now: float, zone_of: Callable[[ChatKey], ZoneInfo]) -> list[Reminder]:

@@ -51,7 +51,7 @@ class Outcome:
     @classmethod
     def from_json(cls, stored: Json) -> Self:
         approvals = [Approval(**approval) for approval in stored["approvals"]]
-        return cls(**stored | {"approvals": approvals, "usage": Usage(**stored["usage"])})
+        return cls(stored["text"], stored["confirmations"], approvals, stored["archived"], Usage(**stored["usage"]))
 
 
 @dataclass(frozen=True)

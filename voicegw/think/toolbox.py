@@ -26,7 +26,7 @@ class Waiting:
 
     @classmethod
     def from_json(cls, stored: Json) -> "Waiting":
-        return cls(**stored | {"change": Change(**stored["change"]), "call": ToolCall(**stored["call"])})
+        return cls(Change(**stored["change"]), ToolCall(**stored["call"]), stored["language"], stored["doubtful"])
 
 
 @dataclass(frozen=True)

@@ -75,6 +75,7 @@ class Server:
         self.name, self.address = name, address
         self._tools: list[Listed] = []
         self._links: list[_Link] = []  # the current one last, after any that are still closing
+        self._calls_in_flight = 0
 
     async def tools(self, patience_s: float) -> list[Listed]:
         """The latest listing, which outlives an outage so that prompts keep their prefix.
@@ -97,11 +98,14 @@ class Server:
     async def call(self, tool: str, arguments: Json) -> Result:
         """Sends the call at most once. Raises UnknownOutcomeError, or ProviderError if it was not sent."""
         session = await self._live_session()
+        self._calls_in_flight += 1
         try:
             async with asyncio.timeout(self.address.settings.timeout):
                 result = await session.call(tool, arguments)
         except Exception as error:
             raise UnknownOutcomeError(f"MCP server {self.name}: {_describe(error)}") from None
+        finally:
+            self._calls_in_flight -= 1
         return Result(self.address.without_secrets(result.text), result.is_error)
 
     async def aclose(self) -> None:
@@ -114,6 +118,8 @@ class Server:
         """A call is never resent, so a connection that died while idle must be found out before it."""
         link = self._link()
         if session := link.session:
+            if self._calls_in_flight:  # a server busy with another call may look dead, and must not be ended
+                return session
             try:
                 async with asyncio.timeout(min(_ALIVE_WITHIN_S, self.address.settings.timeout)):
                     link.tools = await session.list_tools()
@@ -138,6 +144,8 @@ def _describe(error: BaseException) -> str:
     """A foreign error's own text may quote arguments or a URL with a key in it."""
     if isinstance(error, BaseExceptionGroup):
         return _describe(error.exceptions[0])
+    if isinstance(error, ProviderError):
+        return error.cause
     if isinstance(error, TimeoutError):
         return "no answer in time"
     return error.strerror if isinstance(error, OSError) and error.strerror else type(error).__name__

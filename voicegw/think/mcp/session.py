@@ -4,13 +4,16 @@ import json
 import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 
 import httpx2
 from mcp import Client, MCPError, StdioServerParameters, stdio_client, types
 from mcp.client.streamable_http import streamable_http_client
+from mcp.shared.exceptions import ConnectionClosedError
 
+from voicegw.errors import ProviderError
 from voicegw.exchange import Json
 from voicegw.think.mcp.address import Address, Listed, Result
 
@@ -51,8 +54,11 @@ class Session:
 @asynccontextmanager
 async def connect(address: Address) -> AsyncIterator[Session]:
     transport = _over_stdio(address) if address.settings.command else _over_http(address)
-    async with Client(transport, cache=None, validate_tool_results=False) as client:
-        yield Session(client)
+    try:
+        async with Client(transport, cache=None, validate_tool_results=False) as client:
+            yield Session(client)
+    except* ConnectionClosedError:
+        raise ProviderError("the server ended or closed the connection") from None
 
 
 @asynccontextmanager
@@ -70,12 +76,25 @@ async def _over_stdio(address: Address) -> AsyncIterator[Any]:
 
 @asynccontextmanager
 async def _over_http(address: Address) -> AsyncIterator[Any]:
+    status = 0
+
+    async def note_status(response: httpx2.Response) -> None:
+        nonlocal status  # the package reports a wrong key and a broken server in the same words
+        if response.request.method == "POST":
+            status = response.status_code
+
     # The caller's deadlines cover each request. A read timeout here would also end the idle event stream.
-    async with (
-        httpx2.AsyncClient(headers=address.settings.headers, timeout=httpx2.Timeout(_HTTP_S, read=None)) as http,
-        streamable_http_client(str(address.settings.url), http_client=http) as streams,
-    ):
-        yield streams
+    timeout = httpx2.Timeout(_HTTP_S, read=None)
+    http = httpx2.AsyncClient(
+        headers=address.settings.headers, timeout=timeout, event_hooks={"response": [note_status]}
+    )
+    try:
+        async with http, streamable_http_client(str(address.settings.url), http_client=http) as streams:
+            yield streams
+    except Exception:
+        if status >= HTTPStatus.MULTIPLE_CHOICES:
+            raise ProviderError(f"it answered HTTP {status}") from None
+        raise
 
 
 def _listed(tool: types.Tool) -> Listed:
