@@ -3,6 +3,7 @@
 import io
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
+from itertools import groupby
 
 import av
 import numpy as np
@@ -15,7 +16,7 @@ Samples = NDArray[np.float32]  # mono, from -1 to 1
 
 # FFmpeg also reads playlists and scripts, which name other files and URLs. Only formats that hold their own sound pass.
 _FORMATS = "ogg,mp3,mov,wav,w64,flac,amr,aac,matroska,aiff,caf,au,asf,avi,flv,mpeg,mpegts,ac3,wv"
-_BLOCK_SAMPLES = 4096
+_BLOCK_S = 0.4
 
 
 @contextmanager
@@ -48,7 +49,8 @@ def decode_blocks(data: bytes, rate: int, *, max_seconds: float) -> Generator[Sa
             count += frame.samples
             if count > max_seconds * rate:
                 raise too_long(max_seconds)
-            yield np.nan_to_num(np.frombuffer(frame.planes[0], np.float32, frame.samples), posinf=0, neginf=0)
+            block = np.frombuffer(frame.planes[0], np.float32, frame.samples)
+            yield np.where(np.isfinite(block), block, 0)
     if not count:
         raise UnreadableAudioError("the file's audio track is empty or damaged")
 
@@ -61,15 +63,20 @@ def _frames(source: InputContainer) -> Iterator[av.AudioFrame]:
                 yield from packet.decode()
 
 
+def _form(frame: av.AudioFrame) -> tuple[int, str, str]:
+    return frame.sample_rate, frame.layout.name, frame.format.name
+
+
 def _resample(frames: Iterator[av.AudioFrame], rate: int) -> Iterator[av.AudioFrame]:
-    resampler, current_form = None, None
-    for frame in frames:
-        # Files joined end to end may change rate or layout midway, which one resampler refuses.
-        if (form := (frame.sample_rate, frame.layout.name, frame.format.name)) != current_form or not resampler:
-            if resampler:
-                yield from resampler.resample(None)
-            resampler, current_form = av.AudioResampler("flt", "mono", rate, frame_size=_BLOCK_SAMPLES), form
-        frame.pts = None
-        yield from resampler.resample(frame)
-    if resampler:
+    # Files joined end to end may change rate or layout midway, which one resampler refuses.
+    for (source_rate, *_), alike in groupby(frames, _form):
+        # A call to the resampler costs more than decoding a frame, so frames are gathered first.
+        gathered, resampler = av.AudioFifo(), av.AudioResampler("flt", "mono", rate)
+        for frame in alike:
+            frame.pts = None
+            gathered.write(frame)
+            if gathered.samples >= _BLOCK_S * source_rate:
+                yield from resampler.resample(gathered.read())
+        if gathered.samples:
+            yield from resampler.resample(gathered.read())
         yield from resampler.resample(None)
