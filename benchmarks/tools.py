@@ -13,6 +13,7 @@ from voicegw.exchange import ChatSettings, T
 from voicegw.health import Health, Probe
 from voicegw.memory import Entry, Memory
 from voicegw.providers.chat import ChatRequest, Completion, Usage
+from voicegw.providers.chat_models import summary_model
 from voicegw.storage.database import Database
 from voicegw.think import Question, Thinker
 from voicegw.timings.stopwatch import Stopwatch
@@ -84,9 +85,9 @@ async def measure(thinker: Thinker, memory: Memory, model: InstantModel) -> None
 async def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder) / "config.yaml").write_text("data_dir: data\nproviders: {groq: {api_key: unused}}\n")
-        config, model = load_config(path), InstantModel()
+        config, model, health = load_config(path), InstantModel(), Health()
         with closing(Database(config)) as database:
-            async with aclosing(Memory(config, database, Health(), model, model)) as memory:
+            async with aclosing(Memory(config, database, health, model, summary_model(config, health))) as memory:
                 await measure(Thinker(config, database, memory, model), memory, model)
 
 
