@@ -28,7 +28,7 @@ async def test_espeak_follows_the_chats_voice_and_speed(studio):
 async def test_a_reply_does_not_wait_for_a_voice_that_is_downloading(studio, monkeypatch):
     asked = []
 
-    async def endless_download(repository, files, _target):
+    async def endless_download(repository, files, target):
         asked.append((repository, files[-1]))
         await asyncio.Future()
 

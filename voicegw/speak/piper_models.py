@@ -10,6 +10,7 @@ from pathlib import Path
 import structlog
 
 from voicegw.errors import ProviderError
+from voicegw.providers import hub
 
 _REPOSITORY = "rhasspy/piper-voices"
 _NAME = re.compile(r"(?P<locale>(?P<language>[a-z]+)_[A-Z]+)-(?P<speaker>\w+)-(?P<quality>\w+)")
@@ -39,9 +40,7 @@ class PiperModels:
         if not (file := _file_in_repository(name)):
             fix = "Name a voice such as en_US-ljspeech-medium, or an .onnx file."
             raise ProviderError(f"there is no Piper voice at {self._path(name)}", fix=fix)
-        from voicegw.providers.hub import fetch_files
-
-        await fetch_files(_REPOSITORY, [f"{file}.json", file], _cache_folder(name))
+        await hub.fetch_files(_REPOSITORY, [f"{file}.json", file], target=_cache_folder(name))
 
     async def aclose(self) -> None:
         for download in list(self._downloads.values()):
@@ -68,6 +67,4 @@ def _file_in_repository(name: str) -> str | None:
 
 
 def _cache_folder(name: str) -> Path:
-    from voicegw.providers.hub import cache_folder  # too heavy for those who never reach Piper
-
-    return cache_folder() / f"piper--{name}"
+    return hub.cache_folder() / f"piper--{name}"

@@ -70,7 +70,7 @@ class Provider:
 
     @property
     def concurrency(self) -> int:
-        return 1 if time.monotonic() < self._throttled_until else self._options.concurrency
+        return 1 if self._is_throttled else self._options.concurrency
 
     def can_speak(self, language: str, settings: ChatSettings) -> bool:
         return self.engine.voice(language, settings.voice == "male") is not None
@@ -97,21 +97,19 @@ class Provider:
 
     async def speak(self, piece: Piece, settings: ChatSettings, spares: list[Spare]) -> Spoken:
         """Uses a fitting process from `spares`, and removes it. Raises ProviderError."""
-        text = piece.source if self._options.raw_text and phrases.has_words(piece.source) else piece.text
-        parts = [
-            await self._speak_part(part, piece.language, settings, spares)
-            for part in phrases.split(text, self.max_chars)
-        ]
+        parts = [await self._speak_part(text, piece.language, settings, spares) for text in self._texts(piece)]
         return Spoken(sum((part.clip for part in parts[1:]), parts[0].clip), parts[-1].version, parts[-1].arrived_at)
+
+    async def try_once(self, piece: Piece) -> Clip:
+        """One call, with no retry and no mark on the provider's health. Raises ShellError."""
+        return (await self._call(self._texts(piece)[0], piece.language, ChatSettings(), [], self.engine.version())).clip
 
     def recheck(self, piece: Piece) -> None:
         """Finds out, behind the replies, whether a provider that is benched for this language works again."""
 
         async def check() -> None:
             with suppress(ProviderError):
-                await self._call(
-                    piece.text[: self.max_chars], piece.language, ChatSettings(), [], self.engine.version()
-                )
+                await self.try_once(piece)
                 self._note_success(piece.language)
 
         if self.is_benched(piece.language):
@@ -121,12 +119,14 @@ class Provider:
         await self._bench.aclose()
         await self.engine.aclose()
 
+    def _texts(self, piece: Piece) -> list[str]:
+        is_raw = self._options.raw_text and phrases.has_words(piece.source)
+        return phrases.split(piece.source if is_raw else piece.text, self.max_chars)
+
     async def _speak_part(self, text: str, language: str, settings: ChatSettings, spares: list[Spare]) -> Spoken:
         is_retry = False
         while True:
-            self._refuse_if_benched(language)
-            async with self._slot():
-                self._refuse_if_benched(language)
+            async with self._turn(language):
                 started, version = time.monotonic(), self.engine.version()
                 try:
                     spoken = await self._call(text, language, settings, spares, version)
@@ -155,9 +155,15 @@ class Provider:
         self._health.working("tts", self.name)
 
     @asynccontextmanager
-    async def _slot(self) -> AsyncIterator[None]:
-        async with self._slots, self._single_file if time.monotonic() < self._throttled_until else nullcontext():
+    async def _turn(self, language: str) -> AsyncIterator[None]:
+        self._refuse_if_benched(language)
+        async with self._slots, self._single_file if self._is_throttled else nullcontext():
+            self._refuse_if_benched(language)  # the call that held the slot may have just timed out
             yield
+
+    @property
+    def _is_throttled(self) -> bool:
+        return time.monotonic() < self._throttled_until
 
     async def _call(
         self, text: str, language: str, settings: ChatSettings, spares: list[Spare], version: str

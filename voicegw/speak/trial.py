@@ -20,7 +20,7 @@ async def try_out(provider: Provider, samples: Sequence[Piece]) -> str:
             continue
         where = f"on the {sample.route} sentence"
         try:
-            clip = (await provider.speak(sample, ChatSettings(), [])).clip
+            clip = await provider.try_once(sample)
         except ShellError as error:
             raise ProviderError(": ".join(filter(None, [f"{where}, {error}", error.said]))) from None
         if is_silent(clip):
