@@ -42,7 +42,7 @@ def cpu_ms(database: Database, query: Callable[[Connection], object]) -> float:
 
 def measure(database: Database, totals_ms: list[float]) -> None:
     whole = history.Period(since=0, bucket_s=len(totals_ms) * SECONDS_APART // 40, buckets=40)
-    slowest = history.Page(since=0, order="slowest", page=0)
+    slowest = history.Page(since=0, listing="slowest", page=0)
     queries: dict[str, Callable[[Connection], object]] = {
         "baseline: fetch every row": lambda it: sum(1 for _ in it.exec_driver_sql("SELECT * FROM replies")),
         "voicegw timings, all rows": lambda it: period_report(it, Scope(), slowest=3),

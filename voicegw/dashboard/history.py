@@ -30,7 +30,7 @@ class Period(BaseModel):
 
 class Page(BaseModel):
     since: FiniteFloat
-    order: Literal["latest", "slowest"]
+    listing: Literal["latest", "slowest", "failed"]
     page: int = Field(ge=0, le=100_000)
 
 
@@ -52,9 +52,9 @@ def overview(connection: Connection, period: Period) -> Json:
 
 
 def page_of_replies(connection: Connection, page: Page) -> Json:
-    query = replies.latest if page.order == "latest" else replies.slowest
+    query = replies.slowest if page.listing == "slowest" else replies.latest
     skipped = page.page * PAGE_SIZE
-    found = query(connection, Scope(page.since), PAGE_SIZE + 1, skipped)
+    found = query(connection, Scope(page.since, only_failed=page.listing == "failed"), PAGE_SIZE + 1, skipped)
     shown = [asdict(reply) for reply in found[:PAGE_SIZE]]
     return {"replies": shown, "skipped": skipped, "has_more": len(found) > PAGE_SIZE}
 

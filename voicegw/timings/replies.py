@@ -11,7 +11,7 @@ from voicegw.storage.tables.timings import replies
 from voicegw.timings.stopwatch import STAGES, ReplyTimings
 
 OK = "ok"
-_NOT_FAILURES = (OK, "stopped")
+_HAS_FAILED = replies.c.outcome.not_in([OK, "stopped"])
 
 _FIELDS = [field.name for field in fields(ReplyTimings)]
 _STAGES_AT = _FIELDS.index("stages_ms")
@@ -27,9 +27,15 @@ class Scope:
 
     since: float = 0
     chat: ChatKey | None = None
+    only_failed: bool = False
 
     def filters(self) -> list[ColumnElement[bool]]:
-        return [replies.c.received_at >= self.since, *([replies.c.chat == self.chat] if self.chat else [])]
+        filters = [replies.c.received_at >= self.since]
+        if self.chat:
+            filters.append(replies.c.chat == self.chat)
+        if self.only_failed:
+            filters.append(_HAS_FAILED)
+        return filters
 
 
 def store(connection: Connection, batch: Sequence[ReplyTimings]) -> None:
@@ -44,7 +50,7 @@ def prune(connection: Connection, before: float, limit: int) -> int:
 
 def count(connection: Connection, scope: Scope) -> tuple[int, int]:
     """How many replies there are, and how many of them failed."""
-    counts = select(func.count(), func.count().filter(replies.c.outcome.not_in(_NOT_FAILURES)))
+    counts = select(func.count(), func.count().filter(_HAS_FAILED))
     total, failed = connection.execute(counts.where(*scope.filters())).one()
     return total, failed
 
@@ -80,11 +86,11 @@ def _to_row(reply: ReplyTimings) -> dict[str, Any]:
 
 
 def _read(connection: Connection, query: Select[Any]) -> list[ReplyTimings]:
-    return [_from_row(tuple(row)) for row in connection.execute(query).all()]
+    return [_from_row(list(row)) for row in connection.execute(query).all()]
 
 
-def _from_row(row: tuple[Any, ...]) -> ReplyTimings:
-    # By position, because a report builds thousands of these and names cost three times as much.
-    after_stages = _STAGES_AT + len(STAGES)
-    stages_ms = dict(zip(STAGES, row[_STAGES_AT:after_stages], strict=True))
-    return ReplyTimings(*(*row[:_STAGES_AT], stages_ms, *row[after_stages:]))
+def _from_row(values: list[Any]) -> ReplyTimings:
+    # By position, because a report builds thousands of these.
+    stages = slice(_STAGES_AT, _STAGES_AT + len(STAGES))
+    values[stages] = [dict(zip(STAGES, values[stages], strict=True))]
+    return ReplyTimings(*values)

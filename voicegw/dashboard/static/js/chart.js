@@ -1,4 +1,4 @@
-// A column chart over a period. A pointer or the arrow keys choose a column, and a line above describes it.
+// A column chart over a period. A pointer or the arrow keys choose a column, and a line below describes it.
 
 import { element, lengthOf } from "./dom.js";
 import { clock, day, dayAndClock } from "./format.js";
@@ -52,7 +52,7 @@ export function columnChart({ name, period, buckets, top, label, draw, describe,
 
   const tick = period.bucket_s * buckets.length > DAY_S ? day : clock;
   const ticks = [0, buckets.length / 2].map((index) => element("span", tick(startOf(index))));
-  return [readout, plot, element("div.axis", { "aria-hidden": true }, ticks, element("span", "Now"))];
+  return [plot, element("div.axis", { "aria-hidden": true }, ticks, element("span", "Now")), readout];
 }
 
 function span(start, lengthS) {

@@ -39,7 +39,7 @@ async function refresh() {
   try {
     const [overview, replies] = await Promise.all([
       call("overview", { query: { since, bucket_s, buckets } }),
-      call("replies", { query: { since, order: chosen("order"), page } }),
+      call("replies", { query: { since, listing: chosen("listing"), page } }),
     ]);
     if (thisRefresh !== latestRefresh) return;
     showOverview(overview, period);
@@ -80,7 +80,7 @@ function setUpTheme() {
   });
 }
 
-for (const id of ["period", "order"]) byId(id).addEventListener("change", () => turnTo(0));
+for (const id of ["period", "listing"]) byId(id).addEventListener("change", () => turnTo(0));
 for (const [id, step] of [["previous", -1], ["next", 1]]) {
   byId(id).addEventListener("click", () => byId(id).ariaDisabled === "true" || turnTo(Math.max(0, page + step)));
 }

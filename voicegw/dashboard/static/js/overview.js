@@ -23,7 +23,7 @@ function hero({ replies, failed, sampled, summary, mean_stages_ms: stagesMs, per
     return [element("h1", `No replies in ${periodName}`), element("p", hint)];
   }
   const median = (figures) => figures && duration(figures.p50_ms);
-  const share = (ms) => (ms / sumOf(stagesMs) < 0.005 ? "<1%" : percent(ms / sumOf(stagesMs)));
+  const share = (ms) => percent(ms / sumOf(stagesMs));
   return [
     element("h1", "A typical reply took ", element("em", median(summary.total) ?? "no time"), ` in ${periodName}`),
     strip(stagesMs),
@@ -103,7 +103,7 @@ function health(conditions) {
       "li",
       element("span", element("b", AREAS[area]), " ", element("span.note", subject)),
       element(problem ? "b.bad" : "span.good", problem ? "✕ Failing" : "✓ Working"),
-      problem && element("p.wide", capitalised(problem), " ", element("span.note", `Since ${moment(changedAt)}`)),
+      problem && element("p.wide", capitalised(problem), " ", element("time.note", `Since ${moment(changedAt)}`)),
     );
   const order = Object.keys(AREAS);
   listed.sort((a, b) => !a.problem - !b.problem || order.indexOf(a.area) - order.indexOf(b.area));

@@ -16,7 +16,7 @@ export function showReplies({ replies, skipped, has_more: hasMore }) {
 }
 
 function list(replies) {
-  if (!replies.length) return emptyState("No replies here", "Each reply gets a waterfall of its stages. No message text is shown.");
+  if (!replies.length) return emptyState("None in this period", "Each reply gets a waterfall of its stages. No message text is shown.");
   const longestMs = Math.max(...replies.map((reply) => reply.total_ms));
   return replies.map((reply, index) => row(reply, longestMs, index === 0));
 }
@@ -41,7 +41,8 @@ function row(reply, longestMs, isFirst) {
 function facts(reply) {
   const tokens = `${count(reply.prompt_tokens)} in, ${count(reply.cached_tokens)} cached, ${count(reply.completion_tokens)} out`;
   return pairs("facts", [
-    [chatName(reply.chat), reply.outcome !== "ok" && outcomeName(reply.outcome)],
+    ["Chat", reply.chat],
+    ["Outcome", reply.outcome !== "ok" && outcomeName(reply.outcome)],
     ["Route", reply.route && capitalised(reply.route)],
     ["Heard by", reply.stt_provider],
     ["Model", reply.model],

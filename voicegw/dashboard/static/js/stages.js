@@ -17,9 +17,11 @@ export const segments = (stagesMs) =>
 export const strip = (stagesMs, width = "100%") =>
   element("span.strip", { "--at": width, "aria-hidden": true }, segments(stagesMs));
 
+/** Leaves out slivers, which the eye cannot find in a strip anyway. */
 export function legend(stagesMs, describe = duration) {
   const entry = ([stage, ms]) => element("li", element(`span.swatch.${stage}`), STAGES[stage], element("b", describe(ms)));
-  return element("ul.legend", usedStages(stagesMs).map(entry));
+  const visible = usedStages(stagesMs).filter(([, ms]) => ms >= sumOf(stagesMs) / 200);
+  return element("ul.legend", visible.map(entry));
 }
 
 export function waterfall(stagesMs) {
@@ -28,7 +30,9 @@ export function waterfall(stagesMs) {
   const step = ([stage, ms]) => {
     const bar = element(`span.bar.${stage}`, { "--from": lengthOf(elapsedMs, totalMs), "--at": lengthOf(ms, totalMs) });
     elapsedMs += ms;
-    return element("li", element("span", STAGES[stage]), bar, element("span", duration(ms)));
+    // Logs and alerts use the short name, so it shows where the long one hides it.
+    const name = element("span", STAGES[stage], ["stt", "llm", "tts"].includes(stage) && element("small", stage));
+    return element("li", name, bar, element("span", duration(ms)));
   };
   return element("ol.waterfall", usedStages(stagesMs).map(step));
 }
