@@ -34,10 +34,11 @@ async def _serve(config: "Config", port: int) -> None:
 
         return app.open_assistant(config)
 
-    stopped = asyncio.Event()
+    loop, stopped = asyncio.get_running_loop(), asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
-        asyncio.get_running_loop().add_signal_handler(number, stopped.set)
+        loop.add_signal_handler(number, stopped.set)
     with closing(Database(config)) as database:
         async with open_dashboard(database, open_assistant, port) as link:
             print(f"The dashboard is at\n\n  {link}\n\nKeep the link to yourself. Ctrl+C stops it.", flush=True)
             await stopped.wait()
+            loop.remove_signal_handler(signal.SIGINT)  # a second Ctrl+C does not wait for a model that is loading

@@ -41,6 +41,7 @@ class Trial:
         async with self._one_turn:
             if self._assistant is None:
                 self._assistant = await self._closing.enter_async_context(self._open_assistant())
+                await self._assistant.warm()  # or the first waterfall would show loading, not answering
             assistant = self._assistant
             if self._starts_over:
                 await assistant.memory.start_new(CHAT)

@@ -7,7 +7,7 @@ import { showReplies } from "./replies.js";
 import { setUpTrial } from "./trial.js";
 
 const PERIODS = {
-  hour: { name: "the last hour", bucket_s: 120, buckets: 30 },
+  hour: { name: "the last hour", bucket_s: 60, buckets: 60 },
   day: { name: "the last day", bucket_s: 1800, buckets: 48 },
   week: { name: "the last week", bucket_s: 14400, buckets: 42 },
   month: { name: "the last month", bucket_s: 86400, buckets: 30 },

@@ -6,6 +6,8 @@ import { capitalised, chatName, count, counted, duration, moment, outcomeName, p
 import { legend, segments, strip, sumOf } from "./stages.js";
 
 const AREAS = { stt: "Hearing", llm: "Model", tts: "Voice", compression: "Compression", quota: "Quota", latency: "Speed" };
+const STATES = { quota: ["Has room", "Running out"], latency: ["Usual", "Slow"] };
+const stateName = (area, problem) => (STATES[area] ?? ["Working", "Failing"])[problem ? 1 : 0];
 
 export function showOverview(overview, period) {
   const { conditions, compressions, buckets, ...totals } = overview;
@@ -102,7 +104,7 @@ function health(conditions) {
     element(
       "li",
       element("span", element("b", AREAS[area]), " ", element("span.note", subject)),
-      element(problem ? "b.bad" : "span.good", problem ? "✕ Failing" : "✓ Working"),
+      element(problem ? "b.bad" : "span.good", `${problem ? "✕" : "✓"} ${stateName(area, problem)}`),
       problem && element("p.wide", capitalised(problem), " ", element("time.note", `Since ${moment(changedAt)}`)),
     );
   const order = Object.keys(AREAS);

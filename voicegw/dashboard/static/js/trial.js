@@ -68,7 +68,8 @@ async function record() {
 
 async function send(body, shownAs) {
   const asked = element("p.asked", { dir: "auto" }, shownAs);
-  const waiting = element("p.answer.waiting", "Working on it…");
+  const isFirst = !conversation.querySelector("div.answer");
+  const waiting = element("p.answer.waiting", isFirst ? "Working on it. The first try also loads the models…" : "Working on it…");
   add(asked, waiting);
   setBusy(true);
   try {
