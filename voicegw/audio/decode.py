@@ -27,6 +27,8 @@ def open_audio(data: bytes) -> Iterator[InputContainer]:
         with av.open(io.BytesIO(data), "r", container_options=options, metadata_errors="replace") as source:
             if not source.streams.audio:
                 raise UnreadableAudioError("the file has no audio track")
+            if source.streams.audio[0].codec_context is None:
+                raise UnreadableAudioError("the file's audio is in an unknown encoding")
             yield source
     except (av.FFmpegError, ValueError):
         raise UnreadableAudioError("the file is not audio, or is damaged") from None
@@ -55,12 +57,16 @@ def decode_blocks(data: bytes, rate: int, *, max_seconds: float) -> Generator[Sa
         raise UnreadableAudioError("the file's audio track is empty or damaged")
 
 
-def _frames(source: InputContainer) -> Iterator[av.AudioFrame]:
-    # Like a player, this passes over a damaged packet and stops at a damaged end.
+def packets(source: InputContainer) -> Iterator["av.Packet[av.AudioStream]"]:
+    """The first audio track's, up to a damaged end."""
     with suppress(av.InvalidDataError, av.EOFError):
-        for packet in source.demux(source.streams.audio[0]):
-            with suppress(av.InvalidDataError):
-                yield from packet.decode()
+        yield from source.demux(source.streams.audio[0])
+
+
+def _frames(source: InputContainer) -> Iterator[av.AudioFrame]:
+    for packet in packets(source):
+        with suppress(av.InvalidDataError):  # a player would pass over it too
+            yield from packet.decode()
 
 
 def _form(frame: av.AudioFrame) -> tuple[int, str, str]:

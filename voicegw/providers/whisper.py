@@ -10,8 +10,7 @@ from faster_whisper.feature_extractor import FeatureExtractor
 from numpy.typing import NDArray
 from tokenizers.decoders import ByteLevel
 
-FULL_WINDOW_S = 30.0
-MAX_TOKENS = 444  # the decoder's 448 positions, less the prompt
+_MAX_TOKENS = 444  # the decoder's 448 positions, less the prompt
 _SAMPLES_PER_POSITION = 320
 _POSITIONS_PER_S = 50
 
@@ -23,6 +22,10 @@ class Draft:
     hit_token_cap: bool
 
 
+def has_gpu() -> bool:
+    return bool(ctranslate2.get_cuda_device_count())
+
+
 class Whisper:
     """Blocking, and for one thread at a time. Raises RuntimeError or ValueError, as CTranslate2 does."""
 
@@ -30,12 +33,13 @@ class Whisper:
         # "auto" takes the fastest type that the device has: int8 on a CPU, int8 with float16 on a recent GPU.
         self._model = ctranslate2.models.Whisper(str(folder), device, compute_type="auto", intra_threads=threads)
         self._features = FeatureExtractor(feature_size=self._model.n_mels)
-        self.device: str = self._model.device
         self.is_multilingual: bool = self._model.is_multilingual
+        # A GPU's missing libraries show only in use. This also moves first-call costs off the first note.
+        self.write(self.encode(np.zeros(0, np.float32), 1), "en", max_tokens=8)
 
     def encode(self, samples: NDArray[np.float32], window_s: float) -> Any:
         """The encoder's cost follows the window, which is padded with silence."""
-        window = np.zeros(int(min(window_s, FULL_WINDOW_S) * _POSITIONS_PER_S) * _SAMPLES_PER_POSITION, np.float32)
+        window = np.zeros(int(window_s * _POSITIONS_PER_S) * _SAMPLES_PER_POSITION, np.float32)
         window[: len(samples)] = samples
         features = np.ascontiguousarray(self._features(window, padding=0)[None])
         return self._model.encode(ctranslate2.StorageView.from_array(features))
@@ -45,7 +49,7 @@ class Whisper:
             return {"en": 1.0}
         return {token[2:-2]: chance for token, chance in self._model.detect_language(encoded)[0]}
 
-    def write(self, encoded: Any, language: str, *, beam_size: int = 1, max_tokens: int = MAX_TOKENS) -> Draft:
+    def write(self, encoded: Any, language: str, *, beam_size: int = 1, max_tokens: int = _MAX_TOKENS) -> Draft:
         task = [f"<|{language}|>", "<|transcribe|>"] if self.is_multilingual else []
         (result,) = self._model.generate(
             encoded,

@@ -1,0 +1,26 @@
+"""Makes the files in audio_fixtures/ and the sample that `doctor` sends: python -m scripts.make_audio_fixtures"""
+
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.spoken_notes import RATE, speak, to_ogg_opus
+
+ROOT = Path(__file__).parent.parent
+SPOKEN = {
+    "audio_fixtures/question.ogg": "What is the capital of France?",
+    "audio_fixtures/errands.ogg": "Please find a quiet place to eat near the railway station. "
+    "My father wants to know whether the bank is open on Saturday. "
+    "The children planted beans in the garden behind the school.",
+    "voicegw/hear/sample.ogg": "Can you hear me?",
+}
+
+
+def main() -> None:
+    for name, text in SPOKEN.items():
+        (ROOT / name).write_bytes(to_ogg_opus(np.pad(speak(text), RATE // 4)))
+    (ROOT / "audio_fixtures/silence.ogg").write_bytes(to_ogg_opus(np.zeros(3 * RATE, np.float32)))
+
+
+if __name__ == "__main__":
+    main()
