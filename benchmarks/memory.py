@@ -1,6 +1,6 @@
 """Times memory at several history sizes in one run: `python -m benchmarks.memory [TURNS ...]`.
 
-The text is synthetic: words drawn by Zipf's law from a vocabulary of 50,000, a quarter of the turns in Malayalam script.
+The text is made up: words drawn by Zipf's law from 50,000 for each script, a quarter of the turns in Malayalam.
 """
 
 import asyncio

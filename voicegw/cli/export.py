@@ -12,10 +12,13 @@ def command(chat: ChatOption, config_path: ConfigOption = None) -> None:
     from voicegw.storage.database import Database
 
     config = start(config_path)
-    with closing(Database(config)) as database, database.reading() as connection:
-        with closing(export_lines(connection, config, chat)) as lines:
-            if first := next(lines, None):
-                sys.stdout.buffer.write(first)
-                sys.stdout.buffer.writelines(lines)
-            else:
-                print(f"Chat {chat} has no messages.", file=sys.stderr)
+    with (
+        closing(Database(config)) as database,
+        database.reading() as connection,
+        closing(export_lines(connection, config, chat)) as lines,
+    ):
+        if first := next(lines, None):
+            sys.stdout.buffer.write(first)
+            sys.stdout.buffer.writelines(lines)
+        else:
+            print(f"Chat {chat} has no messages.", file=sys.stderr)

@@ -41,7 +41,7 @@ def command(
         with database.reading() as connection:
             zone = config.zone(read_settings(connection, chat))
         try:
-            with progress.open(file, encoding="utf-8-sig", description="Reading") as opened:
+            with progress.open(file, "r", encoding="utf-8-sig", description="Reading") as opened:
                 entries = read_history(opened, zone, bot_id)
         except OSError as error:
             raise InputError(f"cannot read {file}: {error.strerror}") from None

@@ -22,17 +22,17 @@ class Budget:
     @property
     def compress_at(self) -> int:
         """Recent turns grow to this before the older ones are summarised."""
-        return self.total * 28 // 100
+        return self.total * 30 // 100
 
     @property
     def trim_at(self) -> int:
         """Past this, the older ones leave the prompt with or without a summary."""
-        return self.total * 42 // 100
+        return self.total * 45 // 100
 
     @property
     def recent(self) -> int:
         """What either step keeps."""
-        return self.total * 10 // 100
+        return self.total * 8 // 100
 
     @property
     def summary(self) -> int:

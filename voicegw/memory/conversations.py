@@ -34,7 +34,8 @@ class Conversation:
         return (conversations.c.chat == self.chat) & (conversations.c.number == self.number)
 
 
-_CURRENT = select(*(conversations.c.get(f.name, histories.c.get(f.name)) for f in fields(Conversation))).where(
+_COLUMNS = {column.name: column for column in (*histories.c, *conversations.c)}
+_CURRENT = select(*(_COLUMNS[field.name] for field in fields(Conversation))).where(
     histories.c.chat == bindparam("chat"),
     conversations.c.chat == histories.c.chat,
     conversations.c.number == histories.c.conversation,

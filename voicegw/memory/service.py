@@ -13,7 +13,7 @@ from voicegw.memory import conversations, facts, history
 from voicegw.memory.budget import Budget, Gauge
 from voicegw.memory.compression.compressor import Compressor
 from voicegw.memory.compression.plan import Compression, last_compression
-from voicegw.memory.compression.summariser import Summariser
+from voicegw.memory.compression.summariser import Summariser, SummaryModel
 from voicegw.memory.entries import Entry, Fact, StoredTurn
 from voicegw.memory.prompt import Prompt, Request, build
 from voicegw.memory.recall.indexer import Indexer
@@ -33,7 +33,7 @@ class MemoryStatus:
 
 class Memory:
     def __init__(
-        self, config: Config, database: Database, health: Health, reply_model: ChatModel, summary_model: ChatModel
+        self, config: Config, database: Database, health: Health, reply_model: ChatModel, summary_model: SummaryModel
     ) -> None:
         self._config = config
         self._database = database
@@ -43,7 +43,7 @@ class Memory:
         self._preamble: tuple[str, Sequence[Json]] = ("", ())  # the latest instructions and tools, for `status`
         self._indexer = Indexer(config, database)
         summariser = Summariser(summary_model, config.auxiliary.compression.timeout)
-        self._compressor = Compressor(config, database, health, summariser, self._budget, shares_reply_model=False)
+        self._compressor = Compressor(config, database, health, summariser, self._budget)
 
     async def start(self) -> None:
         await self._indexer.start()
@@ -53,13 +53,14 @@ class Memory:
         await self._indexer.aclose()
 
     def probes(self) -> list[Probe]:
-        return []
+        """A real compression by each summary model."""
+        each = [Summariser(model, self._config.auxiliary.compression.timeout) for model in self._summary_model.members]
+        return [Probe("compression", one.name, one.probe, is_fallback=one is not each[0]) for one in each]
 
     async def prompt(
         self, chat: ChatKey, *, instructions: str, tools: Sequence[Json], turn: Sequence[Entry], context: str
     ) -> Prompt:
         """`turn` is the new message with its tool calls and results so far. It waits for no model."""
-        self._compressor.make_way()
         self._preamble = instructions, tools
         request = Request(
             chat, instructions, tools, turn, context, self._budget(chat), self._reply_model.supports_tools

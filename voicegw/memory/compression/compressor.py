@@ -4,12 +4,14 @@ import asyncio
 import time
 import uuid
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict
 
 import structlog
 from sqlalchemy import Connection
 
 from voicegw.config import Config
+from voicegw.errors import StorageError
 from voicegw.exchange import ChatKey
 from voicegw.health import Health
 from voicegw.memory import conversations, window
@@ -23,8 +25,7 @@ from voicegw.storage.settings import read_settings
 
 _CALLS_AT_ONCE = 4
 _BACKLOG_PAUSE_S = 60  # a piece takes most of a minute's rate limit, which the reply's fallback may need
-_ALLOWANCE_CHECK_S = 3600
-_QUIET_S = 30  # before a model that also answers is asked for a summary
+_ALLOWANCE_CHECK_S = 3600.0
 
 log = structlog.get_logger()
 
@@ -37,18 +38,13 @@ class Compressor:
         health: Health,
         summariser: Summariser,
         budget_of: Callable[[ChatKey], Budget],
-        *,
-        shares_reply_model: bool,
     ) -> None:
         self._config = config
         self._database = database
         self._health = health
         self._summariser = summariser
         self._budget_of = budget_of
-        self._shares_reply_model = shares_reply_model
-        self._quiet_at = 0.0
-        self._slots = asyncio.Semaphore(1 if shares_reply_model else _CALLS_AT_ONCE)
-        self._calls: set[asyncio.Task[Attempt]] = set()
+        self._slots = asyncio.Semaphore(_CALLS_AT_ONCE)
         self._forced: set[ChatKey] = set()
         self._failing: set[ChatKey] = set()
         self._background = Background("compression", self._work)
@@ -58,17 +54,9 @@ class Compressor:
             self._forced.add(chat)
         self._background.nudge(chat)
 
-    def make_way(self) -> None:
-        """A reply is about to be written. The local model writes one text at a time, so its summary stops."""
-        if self._shares_reply_model:
-            self._quiet_at = time.monotonic() + _QUIET_S
-            for call in self._calls:
-                call.cancel()
-
     async def catch_up(self, chat: ChatKey) -> None:
         """Returns once all that is due is summarised, or has to wait."""
         await self._background.stop(chat)
-        self._quiet_at = 0
         while await self._work(chat) == 0:
             pass
 
@@ -81,19 +69,17 @@ class Compressor:
         await self._background.stop(*self._background.chats)
 
     async def _work(self, chat: ChatKey) -> float | None:
-        async with self._slots:
-            is_forced = chat in self._forced
-            if not is_forced and (wait_s := self._quiet_at - time.monotonic()) > 0:
-                return wait_s
-            job = await self._database.read(self._next_job, chat, self._budget_of(chat), is_forced)
-            if isinstance(job, Job):
-                self._forced.discard(chat)
-                await self._compress(job)
-                return 0
-        if job is None:
+        was_forced = chat in self._forced
+        job = await self._database.read(self._next_job, chat, self._budget_of(chat), was_forced)
+        if was_forced and not isinstance(job, float):
             self._forced.discard(chat)
+        if job is None:
             self._failing.discard(chat)
-        return job
+        if not isinstance(job, Job):
+            return job
+        async with self._slots:
+            await self._compress(job)
+        return 0
 
     def _next_job(self, connection: Connection, chat: ChatKey, budget: Budget, is_forced: bool) -> Job | float | None:
         """Or the seconds to wait for one, or None if there is nothing to summarise."""
@@ -116,44 +102,34 @@ class Compressor:
         return Job(conversation, start if has_more else piece[-1].start, end, piece[::-1], not due, zone)
 
     async def _compress(self, job: Job) -> None:
-        chat, lease = job.conversation.chat, uuid.uuid4().hex
-        attempt = None
+        conversation, lease = job.conversation, uuid.uuid4().hex
+        entries = [entry for exchange in job.exchanges for entry in exchange.entries]
+        most_tokens = self._budget_of(conversation.chat).summary
         try:
-            if await self._database.write(plan.claim, job, lease, self._summariser.deadline_s + 5):
-                attempt = await self._call(job)
-        finally:
-            if attempt is None:
+            if not await self._database.write(plan.claim, job, lease, self._summariser.deadline_s + 5):
+                return
+            attempt = await self._summariser.fold(
+                conversation.summary, entries, job.zone, most_tokens=most_tokens, are_older=job.is_backlog
+            )
+        except BaseException:
+            # Otherwise a restarted process would have to wait for the lease to run out.
+            with suppress(StorageError):
                 await self._database.write(plan.give_up, job, lease)
-        if attempt is None:
-            return
+            raise
         await self._database.write(plan.commit, job, lease, attempt.record, attempt.summary)
-        if attempt.problem is None:
+        self._report(job, attempt)
+
+    def _report(self, job: Job, attempt: Attempt) -> None:
+        chat = job.conversation.chat
+        if attempt.error is None:
             log.info("compression", chat=chat, backlog=job.is_backlog, **asdict(attempt.record))
             self._failing.discard(chat)
             # One chat's success must not announce a recovery while another's summaries still fail.
             if not self._failing:
                 self._health.working("compression", self._summariser.name)
             return
-        failures = job.conversation.failures + 1
-        log.warning("compression_failed", chat=chat, cause=attempt.problem, failures=failures, **asdict(attempt.record))
+        failures, cause = job.conversation.failures + 1, str(attempt.error)
+        log.warning("compression_failed", chat=chat, cause=cause, failures=failures, **asdict(attempt.record))
         if failures >= 2 or attempt.record.outcome == "timeout":
             self._failing.add(chat)
-            self._health.failing("compression", self._summariser.name, attempt.problem)
-
-    async def _call(self, job: Job) -> Attempt | None:
-        """None if it had to make way for a reply."""
-        entries = [entry for exchange in job.exchanges for entry in exchange.entries]
-        most_tokens = self._budget_of(job.conversation.chat).summary
-        call = asyncio.create_task(
-            self._summariser.fold(
-                job.conversation.summary, entries, job.zone, most_tokens=most_tokens, are_older=job.is_backlog
-            )
-        )
-        self._calls.add(call)
-        try:
-            await asyncio.wait([call])
-        finally:
-            self._calls.discard(call)
-            call.cancel()
-            await asyncio.wait([call])
-        return None if call.cancelled() else call.result()
+            self._health.failing("compression", self._summariser.name, cause)

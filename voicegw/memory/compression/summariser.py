@@ -4,16 +4,19 @@ import asyncio
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import cycle
+from typing import Protocol
 from zoneinfo import ZoneInfo
 
 from voicegw.errors import ProviderError, RequestTooLargeError
 from voicegw.memory.budget import Gauge
 from voicegw.memory.compression.plan import Compression, Outcome
-from voicegw.memory.entries import Entry, storable
+from voicegw.memory.entries import Entry, Role, storable
 from voicegw.memory.recall.quoting import as_line
 from voicegw.memory.tokens import clip, estimate
-from voicegw.providers.chat import ChatModel, ChatRequest, complete
-from voicegw.providers.failures import ProviderTimeoutError
+from voicegw.memory.window import MESSAGE_TOKENS
+from voicegw.providers.chat import ChatModel, ChatRequest, Completion, complete
+from voicegw.providers.failures import BadAnswerError, ProviderTimeoutError
 
 _INSTRUCTIONS = """\
 You keep the running summary of a conversation between a user and an assistant. Rewrite the summary so that it also \
@@ -31,19 +34,31 @@ _RATE_LIMIT_WAIT_S = 70
 _LARGEST_PIECE = 12_000  # tokens; a model with a huge window still has to finish within its timeout
 # A date and role before each line, beyond what a prompt would charge for the message.
 _PIECE_SHARE = 0.75
+_OUTCOMES: dict[type[ProviderError], Outcome] = {ProviderTimeoutError: "timeout", BadAnswerError: "empty"}
+_PROBE_SAMPLE = (
+    "I am planning my mother's seventieth birthday in Thrissur on 14 March, for about forty guests.",
+    "Lovely. Do you have a budget in mind, and does anyone need special food?",
+    "Under 60,000 rupees. She is diabetic, so the payasam has to be without sugar. I still have to book a hall.",
+    "Then a vegetarian sadya suits it well. I would book the hall first, since March fills up early.",
+)
+
+
+class SummaryModel(ChatModel, Protocol):
+    @property
+    def members(self) -> Sequence[ChatModel]:
+        """The first model and each fallback, alone."""
 
 
 @dataclass(frozen=True)
 class Attempt:
     record: Compression
     summary: str
-    problem: str | None  # for the log and the owner
+    error: ProviderError | None
 
 
 class Summariser:
     def __init__(self, model: ChatModel, timeout_s: float) -> None:
         self._model = model
-        self._timeout_s = timeout_s
         self._gauge = Gauge(model)
         self.name = model.choices[0]
         # The model holds each of its routes to the timeout. This bounds them all, and so the lease.
@@ -65,34 +80,50 @@ class Summariser:
         lines = "\n".join(as_line(entry, _said(entry), zone) for entry in entries)
         lines = clip(lines, budget.prompt - _FRAMING_TOKENS - estimate(shown))
         material = f"Summary so far:\n{shown or '(none)'}\n\nMessages:\n{lines}\n\nNow write the updated summary."
+        sent, before, started = estimate(instructions + material), estimate(summary + lines), time.monotonic()
+        text, used, model, error = "", 0, self.name, None
+        try:
+            answer = await self._ask(instructions, material, budget.output)
+            text, model = storable(answer.text).strip(), answer.model
+            used = answer.usage.prompt_tokens + answer.usage.completion_tokens or sent + estimate(text)
+            outcome, error = _judge(text, before)
+        except ProviderError as raised:
+            outcome, error = _OUTCOMES.get(type(raised), "error"), raised
+            used = 0 if outcome == "error" else sent  # a refusal costs nothing, but a call that ran does
+        text = clip(text, most_tokens * 5 // 4)
+        after, took_s = before if error else estimate(text), time.monotonic() - started
+        return Attempt(Compression(time.time(), took_s, outcome, before, after, used, model), text, error)
+
+    async def probe(self) -> str:
+        """A real compression of a sample. Raises what went wrong."""
+        roles: tuple[Role, Role] = ("user", "assistant")
+        sample = [Entry(role, text, time.time()) for role, text in zip(cycle(roles), _PROBE_SAMPLE * 3)]
+        attempt = await self.fold("", sample, ZoneInfo("UTC"), most_tokens=150, are_older=False)
+        if attempt.error:
+            raise attempt.error
+        return f"{attempt.record.tokens_before} tokens summarised in {attempt.record.tokens_after}"
+
+    async def _ask(self, instructions: str, material: str, output_tokens: int) -> Completion:
         messages = [{"role": "system", "content": instructions}, {"role": "user", "content": material}]
-        sent, before = estimate(instructions + material) + 16, estimate(summary + lines)
-        started = time.monotonic()
-
-        def ended(outcome: Outcome, problem: str | None, text: str = "", used: int = 0, model: str = "") -> Attempt:
-            after = estimate(text) if outcome == "ok" else before
-            took_s = time.monotonic() - started
-            return Attempt(
-                Compression(time.time(), took_s, outcome, before, after, used, model or self.name), text, problem
-            )
-
+        sent = estimate(instructions + material) + 2 * MESSAGE_TOKENS
         try:
             async with asyncio.timeout(self.deadline_s):
-                answer = await complete(self._model, ChatRequest(messages, budget.output))
-        except (ProviderError, TimeoutError) as error:
-            if isinstance(error, RequestTooLargeError):
-                self._gauge.shrink(sent, budget.output, error.limit_tokens)
-            if isinstance(error, TimeoutError | ProviderTimeoutError):
-                return ended("timeout", f"compression timed out after {self._timeout_s:g} s", used=sent)
-            return ended("error", str(error))
+                answer = await complete(self._model, ChatRequest(messages, output_tokens))
+        except TimeoutError:
+            raise ProviderTimeoutError(f"{self.name} timed out") from None
+        except RequestTooLargeError as error:
+            self._gauge.shrink(sent, output_tokens, error.limit_tokens)
+            raise
         self._gauge.note_usage(sent, answer.usage.prompt_tokens)
-        text = storable(answer.text).strip()
-        used = answer.usage.prompt_tokens + answer.usage.completion_tokens or sent + estimate(text)
-        if not any(map(str.isalnum, text)):
-            return ended("empty", "the summary came back empty", "", used, answer.model)
-        if estimate(text) >= before:
-            return ended("no_gain", "the summary was no shorter than what it replaces", "", used, answer.model)
-        return ended("ok", None, clip(text, most_tokens * 5 // 4), used, answer.model)
+        return answer
+
+
+def _judge(summary: str, tokens_before: int) -> tuple[Outcome, ProviderError | None]:
+    if not any(map(str.isalnum, summary)):
+        return "empty", BadAnswerError("the summary came back empty")
+    if estimate(summary) >= tokens_before:
+        return "no_gain", BadAnswerError("the summary was no shorter than what it replaces")
+    return "ok", None
 
 
 def _said(entry: Entry) -> str:

@@ -17,6 +17,7 @@ from sqlalchemy import Connection, select
 from voicegw.config import Config
 from voicegw.errors import ProviderError, RequestTooLargeError
 from voicegw.health import Health
+from voicegw.memory.compression.summariser import SummaryModel
 from voicegw.memory.entries import Entry
 from voicegw.memory.evaluation.script import PLANTED, Planted, exchanges
 from voicegw.memory.prompt import Prompt
@@ -53,11 +54,12 @@ class Report:
 def prefix_reuse(prompts: list[Prompt]) -> float:
     """The share of all prompts' text that the next prompt opens with."""
     texts = [json.dumps(prompt.messages, ensure_ascii=False) for prompt in prompts]
-    return sum(len(os.path.commonprefix(pair)) for pair in pairwise(texts)) / sum(map(len, texts[:-1]))
+    shared = sum(len(os.path.commonprefix(pair)) for pair in pairwise(texts))  # noqa: RUF071  (texts, not paths)
+    return shared / sum(map(len, texts[:-1]))
 
 
 async def evaluate(
-    config: Config, reply_model: ChatModel, summary_model: ChatModel, turns: int, on_step: Callable[[], object]
+    config: Config, reply_model: ChatModel, summary_model: SummaryModel, turns: int, on_step: Callable[[], object]
 ) -> Report:
     """`on_step` is called after each exchange and each question. Small talk is scripted, and costs no reply."""
     said = exchanges(turns // 2)

@@ -19,7 +19,6 @@ PLANTED = (
     Planted("My gym locker is number 4827.", "Which locker is mine at the gym?", ("4827",)),
     Planted("We named the new puppy Biscuit.", "What name did we give our puppy?", ("biscuit",)),
     Planted("I hid the spare house key under the orchid pot.", "Where are the spare keys hidden?", ("orchid",)),
-    Planted("My sister has moved to Rotterdam for work.", "Which city does my sister live in now?", ("rotterdam",)),
     Planted("The plumber quoted 6350 rupees for the tank.", "How much was the plumber's quote?", ("6350", "6,350")),
     Planted("My passport expires in February 2031.", "When does my passport run out?", ("2031",)),
     Planted("I bought a clarinet and start lessons soon.", "What instrument did I buy?", ("clarinet",)),
@@ -30,6 +29,8 @@ PLANTED = (
     ),
     Planted("മോളുടെ പരീക്ഷയുടെ ഹാൾ നമ്പർ 7314 ആണ്.", "molude pareekshayude hall number ethraya?", ("7314",)),
     Planted("ammaavante vandiyude number 9052 aanu.", "അമ്മാവന്റെ വണ്ടിയുടെ നമ്പർ എത്രയാണ്?", ("9052",)),
+    # The small talk is full of this question's words.
+    Planted("My sister has moved to Rotterdam for work.", "Which city does my sister live in now?", ("rotterdam",)),
     # No word links this question to its fact, so only the summary or embeddings can carry it.
     Planted("Remember that I teach chemistry at a college.", "What do I do for a living?", ("chemistry",)),
 )

@@ -17,7 +17,10 @@ from voicegw.storage.settings import read_settings
 
 _TOKENS_A_TURN = 30  # about the least that a quoted turn takes
 # Recalled text is the one part of a prompt that no cache serves, so weak matches stay out.
-_SHARE_OF_BEST = 0.6
+# A short question is the likeliest to need it, and gets the benefit of the doubt.
+_LEAST_SCORE, _LEAST_SCORE_FOR_QUESTION = 0.85, 0.45
+_SHORT_QUESTION_WORDS = 20
+_SHARE_OF_BEST = 0.4
 
 
 @dataclass(frozen=True)
@@ -31,8 +34,9 @@ class Finder:
         """Across all of the chat's conversations, best first."""
         if not (state := conversations.current(connection, self.chat)):
             return []
-        hits = rank(connection, state, self._question(connection), at_least=limit + limit // 2)
-        return self._turns(connection, [hit.seq for hit in hits[: limit + limit // 2 + 4]])[:limit]
+        hits = rank(connection, state, self._question(connection), wanted=limit)
+        # Twice as many, because a score may have spread to a tool call, which has no text.
+        return self._turns(connection, [hit.seq for hit in hits[: 2 * limit]])[:limit]
 
     def search_and_quote(self, connection: Connection, tokens: int) -> str:
         found = self.search(connection, tokens // _TOKENS_A_TURN)
@@ -43,10 +47,12 @@ class Finder:
         if shown_from == state.first_seq and not history.has_archive(connection, state):
             return ""
         question = self._question(connection)
-        hits = rank(connection, state, question, at_least=0, first_seq=state.first_seq)
+        hits = rank(connection, state, question, wanted=tokens // _TOKENS_A_TURN, first_seq=state.first_seq)
         hits = [hit for hit in hits if hit.conversation == state.number and hit.place != "retracted"]
-        unseen = [hit for hit in hits if hit.seq < shown_from or hit.place == "archive"]
-        strong = [hit.seq for hit in unseen if hit.score >= _SHARE_OF_BEST * hits[0].score]
+        is_question = "?" in self.text and len(self.text.split()) <= _SHORT_QUESTION_WORDS
+        best = hits[0].score if hits else 0
+        least = max(_LEAST_SCORE_FOR_QUESTION if is_question else _LEAST_SCORE, _SHARE_OF_BEST * best)
+        strong = [hit.seq for hit in hits if hit.score >= least and (hit.seq < shown_from or hit.place == "archive")]
         return quote(self._turns(connection, strong[: tokens // _TOKENS_A_TURN]), self.text, question.zone, tokens)
 
     def _question(self, connection: Connection) -> Question:

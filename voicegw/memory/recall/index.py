@@ -1,7 +1,7 @@
 """The inverted index: for each term, the turns that hold it, packed so that one row serves hundreds of turns."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from itertools import count
 
@@ -17,6 +17,7 @@ from voicegw.storage.database import upsert
 from voicegw.storage.tables.memory import histories, postings, terms
 
 POSTING = np.dtype([("seq", "<u4"), ("count", "u1"), ("length", "u1")])
+Analyse = Callable[[str], tuple[str, ...]]
 Postings = NDArray[np.void]
 
 _KEPT_IN_ROW = 32
@@ -51,7 +52,7 @@ class Matches:
     postings: Postings
 
 
-def next_batch(connection: Connection, chat: ChatKey, most_chars: int) -> Batch | None:
+def next_batch(connection: Connection, chat: ChatKey, most_chars: int, analyse: Analyse = terms_of) -> Batch | None:
     """None when every turn is indexed."""
     state = conversations.current(connection, chat)
     if not state or state.indexed_count == state.turn_count:
@@ -66,16 +67,16 @@ def next_batch(connection: Connection, chat: ChatKey, most_chars: int) -> Batch 
         if (most_chars := most_chars - len(turn.text)) <= 0:
             break
     start, end = state.indexed_count, state.indexed_count + len(word_counts)
-    packed = _invert(numbers, np.array(numbered_words, np.int64), np.array(word_counts), start)
+    packed = _invert(map(analyse, numbers), np.array(numbered_words, np.int64), np.array(word_counts), start)
     return Batch(chat, state.created_at, start, end, state.turn_count, len(numbered_words), packed)
 
 
 def _invert(
-    vocabulary: Iterable[str], words: NDArray[np.int64], word_counts: NDArray[np.int64], start: int
+    vocabulary: Iterable[tuple[str, ...]], words: NDArray[np.int64], word_counts: NDArray[np.int64], start: int
 ) -> dict[str, bytes]:
-    """`words` numbers every word of every turn. Each distinct word is analysed once; numpy does the rest."""
+    """`vocabulary` holds each distinct word's terms, and `words` points into it for every word of every turn."""
     numbers: dict[str, int] = defaultdict(count().__next__)
-    numbered_terms = [[numbers[term] for term in terms_of(word)] for word in vocabulary]
+    numbered_terms = [[numbers[term] for term in word_terms] for word_terms in vocabulary]
     if not numbers:
         return {}
     width = max(map(len, numbered_terms))

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
+from functools import lru_cache
 
 import structlog
 from sqlalchemy import Connection, select
@@ -15,13 +16,15 @@ from voicegw.memory.entries import storable
 from voicegw.memory.recall import index, vectors
 from voicegw.memory.recall.embedder import Embedder
 from voicegw.memory.recall.finder import Finder
+from voicegw.memory.recall.terms import terms_of
 from voicegw.memory.recall.vectors import Embedded
 from voicegw.storage.database import Database
 from voicegw.storage.tables.memory import histories
 
 # Characters of text in one transaction. Beside live replies, each must be over in a moment.
 _LIVE_BATCH = 50_000
-_BULK_BATCH = 4_000_000
+_BULK_BATCH = 8_000_000
+_BULK_VOCABULARY = 300_000
 _PAUSE_S = 0.05
 
 log = structlog.get_logger()
@@ -31,9 +34,10 @@ def index_all_words(
     database: Database, chat: ChatKey, on_progress: Callable[[int, int], object] = lambda *_: None
 ) -> None:
     """Blocks until every turn's words are indexed. `on_progress` hears how many turns are, and how many exist."""
+    analyse = lru_cache(maxsize=_BULK_VOCABULARY)(terms_of)
     while True:
         with database.reading() as connection:
-            batch = index.next_batch(connection, chat, _BULK_BATCH)
+            batch = index.next_batch(connection, chat, _BULK_BATCH, analyse)
         if not batch:
             return
         with database.writing() as connection:

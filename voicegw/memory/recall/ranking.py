@@ -6,6 +6,7 @@ turn before it does. So scores spread to neighbours, and a shortlist is then wei
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -29,7 +30,7 @@ _NAMED_SPEAKER_FACTOR = 2.0
 _PERIOD_SCORE = 4.0  # about what one uncommon word earns
 _TOLD_WITHIN_S = 7 * 24 * 3600  # events are often told some days after they happen
 _MEANING_SCORE = 2.0
-_SHORTLIST = 160
+_SHORTLIST, _LONGEST_SHORTLIST = 64, 20_000
 _MOST_WORDS = 60
 _MOST_IN_PERIOD = 1000
 
@@ -51,52 +52,55 @@ class Question:
     embedded: Embedded | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Hit:
+class Hit(NamedTuple):
+    score: float  # about 1 for a turn that matches all of the question that any turn does
     seq: int
-    score: float
-    own_score: float  # before anything spread to it
     conversation: int
     place: Place
 
 
 def rank(
-    connection: Connection, state: Conversation, question: Question, *, at_least: int, first_seq: int = 0
+    connection: Connection, state: Conversation, question: Question, *, wanted: int, first_seq: int = 0
 ) -> list[Hit]:
-    """Best first, from `first_seq` on; of equals, the newer. `at_least` widens the shortlist."""
+    """Best first, from `first_seq` on; of equals, the newer. The shortlist grows with the number `wanted`."""
     words = _telling_words(question.text)
     by_word = _match_words(connection, state, words)
     by_meaning = _match_meaning(connection, state, question)
-    by_period = _match_periods(connection, state, question)
-    size = max(_SHORTLIST, at_least)
+    by_period = _total(_match_periods(connection, state, question))
+    size = min(max(_SHORTLIST, 3 * wanted), _LONGEST_SHORTLIST)
 
-    def scores(ignored: set[str]) -> tuple[Scored, Scored]:
-        own = _total([*(scored for word in words if word not in ignored for scored in by_word[word]), *by_meaning])
-        seqs, best = _best(own, first_seq, state.turn_count, 4 * size)
-        return own, _total([*((seqs + distance, best * share) for distance, share in _SPREAD.items()), *by_period])
+    def matches(ignored: set[str]) -> list[Scored]:
+        return [*(scored for word in words if word not in ignored for scored in by_word[word]), *by_meaning]
 
-    own, spread = scores(set())
-    seqs, _ = _best(spread, first_seq, state.turn_count, size)
-    rows = connection.execute(_DETAILS, {"chat": state.chat, "seqs": seqs.tolist()}).all() if len(seqs) else []
-    if not rows:
+    own = _total(parts := matches(set()))
+    seeds, scores = _best(own, first_seq, state.turn_count, 4 * size)
+    roughly = _total([*((seeds + distance, scores * share) for distance, share in _SPREAD.items()), by_period])
+    shortlist, _ = _best(roughly, first_seq, state.turn_count, size)
+    if not len(shortlist):
         return []
-    seqs, sittings = np.array([row[0] for row in rows]), np.array([row[1] for row in rows])
-    names = {speaker: set(words_of(speaker)) & set(words) for speaker in {row[2] for row in rows} if speaker}
+    if not (rows := connection.execute(_DETAILS, {"chat": state.chat, "seqs": shortlist.tolist()}).all()):
+        return []  # the chat was erased a moment ago
+    seqs, sittings, speakers, conversations, places = zip(*rows, strict=True)
+    names = {speaker: set(words_of(speaker)) & set(words) for speaker in set(speakers) if speaker}
     # People are named mostly by those who talk to them, so a speaker's name is a poor word to match.
     if (named := set().union(*names.values())) and named != set(words):
-        own, spread = scores(named)
+        own = _total(parts := matches(named))
+    final = _in_context(own, np.array(seqs), np.unique(sittings)) + _scores_at(by_period, np.array(seqs))
+    final /= sum(scores.max(initial=0) for _, scores in (*parts, by_period)) or 1
+    final *= [_NAMED_SPEAKER_FACTOR if names.get(speaker) else 1 for speaker in speakers]
+    hits = map(Hit, final.round(9).tolist(), seqs, conversations, places)
+    return sorted((hit for hit in hits if hit.score), reverse=True)
 
-    own_scores = _scores_at(own, seqs)
-    _, sitting_of = np.unique(sittings, return_inverse=True)
-    sitting_best = np.zeros(len(seqs))
-    np.maximum.at(sitting_best, sitting_of, own_scores)
-    final = _scores_at(spread, seqs) + _SITTING_SHARE * sitting_best[sitting_of]
-    final *= [_NAMED_SPEAKER_FACTOR if names.get(row[2]) else 1 for row in rows]
-    hits = [
-        Hit(row[0], score, own_score, row[3], row[4])
-        for row, score, own_score in zip(rows, final.tolist(), own_scores.tolist(), strict=True)
-    ]
-    return sorted(hits, key=lambda hit: (-hit.score, -hit.seq))
+
+def _in_context(own: Scored, seqs: NDArray[np.int64], sitting_starts: NDArray[np.int64]) -> NDArray[np.float64]:
+    """Each turn's score, with its shares of its neighbours' and of the best, within its own sitting."""
+    sitting = np.searchsorted(sitting_starts, seqs, "right")
+    sources = seqs[:, None] - np.array(list(_SPREAD))
+    offered = _scores_at(own, sources) * (np.searchsorted(sitting_starts, sources, "right") == sitting[:, None])
+    best = np.zeros(len(sitting_starts) + 1)
+    np.maximum.at(best, sitting, offered.max(axis=1))
+    in_context: NDArray[np.float64] = offered @ np.array(list(_SPREAD.values())) + _SITTING_SHARE * best[sitting]
+    return in_context
 
 
 def _telling_words(text: str) -> list[str]:
@@ -165,6 +169,8 @@ def _best(scored: Scored, start: int, end: int, count: int) -> Scored:
 
 
 def _scores_at(scored: Scored, wanted: NDArray[np.int64]) -> NDArray[np.float64]:
-    seqs, scores = np.append(scored[0], -1), np.append(scored[1], 0)
-    at = np.searchsorted(seqs[:-1], wanted)
+    seqs, scores = scored
+    if not len(seqs):
+        return np.zeros(wanted.shape)
+    at = np.searchsorted(seqs, wanted).clip(max=len(seqs) - 1)
     return np.where(seqs[at] == wanted, scores[at], 0.0)

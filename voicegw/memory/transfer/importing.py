@@ -32,7 +32,8 @@ def import_entries(
     if not entries:
         return Imported(0, 0)
     if entries[0].time > entries[-1].time:
-        entries = sorted(entries[::-1], key=lambda entry: entry.time)
+        entries = list(reversed(entries))  # so that a question and an answer with one time swap back too
+        entries.sort(key=lambda entry: entry.time)
     with database.writing() as connection:
         added = _store(connection, chat, entries, on_progress)
     index_all_words(database, chat, lambda done, total: on_progress("Indexing", done, total))

@@ -79,6 +79,7 @@ terms = Table(
     Column("term", Text, primary_key=True),
     Column("turn_count", Integer, nullable=False),
     Column("newest", LargeBinary, nullable=False),
+    sqlite_with_rowid=False,
 )
 
 postings = Table(

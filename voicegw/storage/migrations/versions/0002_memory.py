@@ -88,6 +88,7 @@ def _create_index() -> None:
         sa.Column("term", sa.Text, primary_key=True),
         sa.Column("turn_count", sa.Integer, nullable=False),
         sa.Column("newest", sa.LargeBinary, nullable=False),
+        sqlite_with_rowid=False,
     )
     op.create_table(
         "postings",
