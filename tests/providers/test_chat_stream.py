@@ -6,7 +6,7 @@ import pytest
 from tests.providers.asking import ALONE, TOOLS, ask, request, until
 from tests.standins.groq import LARGE, ORGANISATION, SMALL, Failure, Reply, rate_limited, too_large
 from voicegw.errors import ProviderError, RequestTooLargeError
-from voicegw.providers.chat import ChatRequest, Restart, complete
+from voicegw.providers.chat import ChatRequest, Restart, Usage, complete
 from voicegw.providers.chat_models import summary_model
 from voicegw.providers.chat_wire import StreamReader
 from voicegw.providers.client import Client
@@ -108,9 +108,23 @@ async def test_a_long_answer_that_reaches_the_cap_is_kept_and_marked(groq, build
     assert completion.is_cut and completion.text.endswith("word …") and len(groq.chats) == 1
 
 
-async def test_an_error_after_the_answer_has_ended_does_not_void_it(groq, build):
+async def test_an_answer_with_no_usage_is_still_whole(groq, build):
     groq.reply = Reply("Whole.", breaks={"choices": [{"delta": {}, "finish_reason": "stop"}]})
-    assert (await ask(build())).text == "Whole."
+    completion = await ask(build())
+    assert (completion.text, completion.usage) == ("Whole.", Usage())
+
+
+async def test_a_redirect_is_not_followed(groq, other, build):
+    groq.reply = Failure(307, headers={"location": f"{other.url}/chat/completions"})
+    with pytest.raises(ProviderError, match="HTTP 307"):
+        await ask(build())
+    assert not other.chats
+
+
+async def test_a_web_page_in_place_of_a_stream_points_at_the_address(groq, build):
+    groq.reply = Failure(200, "<html>Welcome</html>")
+    with pytest.raises(ProviderError, match="base_url"):
+        await ask(build())
 
 
 async def test_think_tags_split_across_chunks_are_never_yielded(groq, build):

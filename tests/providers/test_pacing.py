@@ -42,8 +42,15 @@ def test_headers_show_what_others_on_the_key_have_used(pacer):
     assert pacer.wait_s(4000) == pytest.approx(15)
 
 
+def test_those_waiting_behind_a_429_go_one_by_one(pacer):
+    pacer.note_refused(limited(5, "TPM", 8000, 8000), 2000)
+    assert pacer.wait_s(2000) == pytest.approx(5)
+    pacer.reserve(2000)
+    assert pacer.wait_s(2000) == pytest.approx(20)
+
+
 def test_a_limit_on_requests_is_learnt_from_its_429_and_forgotten_later(pacer):
-    pacer.note_refused(limited(2, "RPM", 30, 30))
+    pacer.note_refused(limited(2, "RPM", 30, 30), 1)
     for _ in range(40):
         pacer.reserve(1)
     assert pacer.wait_s(1) == pytest.approx(82)
@@ -67,7 +74,7 @@ def test_the_free_plans_daily_tokens_are_counted_but_never_waited_for(pacer, hea
 
 
 def test_a_spent_day_blocks_for_the_stated_time_and_recovers(pacer, health):
-    pacer.note_refused(limited(900, "TPD", 200_000, 199_000))
+    pacer.note_refused(limited(900, "TPD", 200_000, 199_000), 3000)
     assert pacer.wait_s(1) == 900 and "15 min" in health.problems["quota", "m"]
     pacer.now += 8 * 3600
     pacer.note_usage(Usage(100, 10))

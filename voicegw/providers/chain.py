@@ -9,7 +9,7 @@ from typing import ClassVar
 from voicegw.errors import ProviderError
 from voicegw.health import Area, Probe
 from voicegw.providers.chat import ChatRequest
-from voicegw.providers.failures import NoAccessError, RateLimitedError
+from voicegw.providers.failures import BadAnswerError, NoAccessError, ProviderTimeoutError, RateLimitedError, held_back
 from voicegw.providers.member import Member
 
 _PROBE_PROMPT = ({"role": "user", "content": "Answer with one word: what colour is grass?"},)
@@ -62,28 +62,23 @@ class Chain:
         return [first, *(member for member in self._members if member is not first)]
 
 
-def rate_limited(member: Member, wait_s: float) -> RateLimitedError:
-    return RateLimitedError(f"{member.settings.name} is at its rate limit", retry_after_s=wait_s)
-
-
 def all_failed(errors: Sequence[ProviderError]) -> ProviderError:
-    """One error for them all, of the first one's type unless only a later one can pass.
-
-    It names a wait only if every model that can still answer did.
-    """
-    passing = [error for error in errors if error.retryable]
-    waits = [error.retry_after_s or 0 for error in passing]
-    main = (passing or errors)[0]
+    """One error for them all. It names a wait only if every model that can still answer did."""
     cause, fix = "; ".join(error.cause for error in errors), next((error.fix for error in errors if error.fix), "")
-    ProviderError.__init__(main, cause, fix=fix, retryable=bool(passing), retry_after_s=min(waits, default=0) or None)
-    return main
+    if isinstance(first := errors[0], ProviderTimeoutError | BadAnswerError):
+        return type(first)(cause, fix=fix)
+    passing = [error for error in errors if error.retryable]
+    wait_s = min((error.retry_after_s or 0 for error in passing), default=0) or None
+    if passing and all(isinstance(error, RateLimitedError) for error in passing):
+        return RateLimitedError(cause, retry_after_s=wait_s)
+    return ProviderError(cause, fix=fix, retryable=bool(passing), retry_after_s=wait_s)
 
 
 async def probe(member: Member) -> None:
     """One small real request. Raises ProviderError."""
     request = ChatRequest(_PROBE_PROMPT, member.max_output_tokens)
     if (wait_s := member.wait_s(request)) > _PROBE_S / 2:
-        raise rate_limited(member, wait_s)
+        raise held_back(member.settings.name, wait_s)
     async with aclosing(member.attempt(request, _PROBE_S)) as events:
         async for _ in events:
             pass

@@ -58,7 +58,7 @@ class _PartialCall:
 
 
 class StreamReader:
-    """Reads plain dicts: the SDK's typed chunks cost several times all the rest of a reply."""
+    """Reads plain dicts: building the SDK's typed chunks would double the cost of a long reply."""
 
     def __init__(self, name: str, max_output_tokens: int) -> None:
         self.finish_reason: str | None = None

@@ -90,7 +90,7 @@ def _translate(error: Exception, subject: str) -> ProviderError | None:
 
 
 def _root_cause(error: BaseException) -> str:
-    while earlier := error.__cause__ or error.__context__:
+    while earlier := error.__cause__:
         error = earlier
     return type(error).__name__
 
@@ -106,9 +106,11 @@ def _build_sdk(endpoint: Endpoint) -> "groq.AsyncGroq":
     async def drop_sdk_root(request: httpx.Request) -> None:
         request.url = request.url.copy_with(raw_path=request.url.raw_path.replace(root + SDK_ROOT.encode(), root, 1))
 
-    http = httpx.AsyncClient(
+    # aiohttp is loaded for Telegram anyway, and takes a third of httpcore's CPU time when many chats are busy.
+    http = groq.DefaultAioHttpClient(
         verify=_trust(endpoint),
-        limits=httpx.Limits(max_connections=None, max_keepalive_connections=32, keepalive_expiry=_KEEP_ALIVE_S),
+        limits=httpx.Limits(max_connections=None, keepalive_expiry=_KEEP_ALIVE_S),
+        follow_redirects=False,  # a prompt goes only to the address in the config
         event_hooks={"request": [drop_sdk_root]},
     )
     no_key = {} if endpoint.api_key else {"Authorization": groq.omit}

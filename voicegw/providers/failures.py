@@ -69,6 +69,11 @@ class RateLimitedError(ProviderError):
         self.limit = limit
 
 
+def held_back(subject: str, wait_s: float) -> RateLimitedError:
+    """For a request that was not sent, because the server would have refused it."""
+    return RateLimitedError(f"{subject} is at its rate limit", retry_after_s=wait_s)
+
+
 def seconds_in(duration: str) -> float | None:
     """Reads `7`, `1.57s` or `2h3m4s`."""
     parts = _DURATION.findall(duration.strip()[:40])
@@ -83,7 +88,7 @@ def refusal(subject: str, status: int | None, body: object, headers: Mapping[str
     code = next((word for key in ("code", "type") if _CODE.fullmatch(word := str(fields.get(key)))), "")
     stated = (fields.get("status_code"), fields.get("code"))
     status = status or next((number for number in stated if isinstance(number, int)), None)
-    shown = ", ".join(filter(None, [status and f"HTTP {status}", code])) or "no code"
+    shown = ", ".join(filter(None, [f"HTTP {status}" if status else "", code])) or "no code"
     found = _LIMIT.search(message)
     limit = Limit(found[1], int(found[2]), int(found[3] or 0)) if found else None
 

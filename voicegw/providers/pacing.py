@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from voicegw.health import Health
 from voicegw.providers.chat import Usage
-from voicegw.providers.failures import RateLimitedError, seconds_in
+from voicegw.providers.failures import RateLimitedError, held_back, seconds_in
 
 _MINUTE_S, _DAY_S = 60, 86_400
 _UNSTATED_WAIT_S = 2
@@ -73,10 +73,7 @@ class Pacer:
             blocked_until = self._blocked_until
             await asyncio.sleep(wait_s)
             if self._blocked_until > max(blocked_until, self._clock()):
-                raise self.refusal(self._blocked_until - self._clock())
-
-    def refusal(self, wait_s: float) -> RateLimitedError:
-        return RateLimitedError(f"{self._name} is at its rate limit", retry_after_s=wait_s)
+                raise held_back(self._name, self._blocked_until - self._clock())
 
     def note_accepted(self, headers: Mapping[str, str]) -> None:
         if self._requests:
@@ -97,20 +94,21 @@ class Pacer:
         elif share > _ROOM_AGAIN and now >= self._blocked_until:
             self._health.working("quota", self._name)
 
-    def note_refused(self, error: RateLimitedError) -> None:
+    def note_refused(self, error: RateLimitedError, tokens: int) -> None:
         now, limit = self._clock(), error.limit
         wait_s = _UNSTATED_WAIT_S if error.retry_after_s is None else min(error.retry_after_s, _DAY_S)
         self._blocked_until = max(self._blocked_until, now + wait_s)
+        self._tokens = None  # the refusal outranks older headers
         if limit and limit.size:
-            period_s = _DAY_S if limit.is_daily else _MINUTE_S
-            # The refusal said when there is room again, and the allowance must not say otherwise.
-            shown = _Allowance(limit.size, max(0, limit.size - limit.used), limit.size / period_s, now)
-            if limit.name == "RPM":
-                shown.left = 1 - wait_s * shown.per_s
-                self._requests, self._requests_shown_at = shown, now
+            per_s = limit.size / (_DAY_S if limit.is_daily else _MINUTE_S)
+            # After the stated wait there is room for the refused request, and for others only one by one.
+            if limit.name == "TPM":
+                self._tokens = _Allowance(limit.size, tokens - wait_s * per_s, per_s, now)
+            elif limit.name == "RPM":
+                self._requests, self._requests_shown_at = _Allowance(limit.size, 1 - wait_s * per_s, per_s, now), now
             elif limit.is_daily:
-                self._daily["requests" if limit.name == "RPD" else "tokens"] = shown
-        self._tokens = None  # the stated wait outranks older headers; the next response brings new ones
+                unit = "requests" if limit.name == "RPD" else "tokens"
+                self._daily[unit] = _Allowance(limit.size, limit.size - limit.used, per_s, now)
         if (limit and limit.is_daily) or wait_s > _LONG_WAIT_S:
             self._health.failing("quota", self._name, f"none is left for about {max(1, round(wait_s / 60))} min")
 

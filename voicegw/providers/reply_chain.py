@@ -10,14 +10,14 @@ import structlog
 
 from voicegw.errors import ProviderError, RequestTooLargeError
 from voicegw.health import Health
-from voicegw.providers.chain import Chain, all_failed, rate_limited
+from voicegw.providers.chain import Chain, all_failed
 from voicegw.providers.chat import ChatRequest, Completion, Event, Restart
-from voicegw.providers.failures import BadAnswerError, RateLimitedError
+from voicegw.providers.failures import BadAnswerError, RateLimitedError, held_back
 from voicegw.providers.member import Member
 from voicegw.providers.outages import Outages
 
 BACKOFF_S = (0.05, 1.0, 2.0, 4.0)  # after a model's first failure, its second, and so on
-_OUTAGE_PATIENCE_S = 20  # no model is asked again later than this after an outage's start
+_OUTAGE_PATIENCE_S = 20  # no model is asked again later than this after the reply began
 _LIMIT_PATIENCE_S = 62  # a stated wait is worth more: a limit per minute has cleared by then
 _WORTH_WAITING_S = 1.5  # for the preferred model, when a later one is free now
 _DOWN_COUNTS_AS_S = 10  # a model that is down is asked only if the others would take longer
@@ -118,7 +118,7 @@ def _last_word(candidate: _Candidate, request: ChatRequest) -> ProviderError:
     wait_s = member.wait_s(request)
     if error is None:
         unasked = ProviderError(f"no time was left to ask {member.settings.name}", retryable=True)
-        return rate_limited(member, wait_s) if wait_s else unasked
+        return held_back(member.settings.name, wait_s) if wait_s else unasked
     if error.retry_after_s:
         error.retry_after_s = max(wait_s, candidate.backoff_s())
     return error

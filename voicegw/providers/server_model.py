@@ -14,7 +14,13 @@ from voicegw.exchange import Json
 from voicegw.providers.chat import ChatRequest, Completion, Event
 from voicegw.providers.chat_wire import StreamReader, request_body
 from voicegw.providers.client import SDK_ROOT, Client, provider_errors
-from voicegw.providers.failures import OutputCapError, ProviderTimeoutError, RateLimitedError, ToolsUnsupportedError
+from voicegw.providers.failures import (
+    OutputCapError,
+    ProviderTimeoutError,
+    RateLimitedError,
+    ToolsUnsupportedError,
+    held_back,
+)
 from voicegw.providers.model_settings import ModelSettings
 from voicegw.providers.pacing import Pacer
 
@@ -42,8 +48,7 @@ class ServerModel:
         return self._pacer.wait_s(_rough_tokens(self._fitted(request)))
 
     async def attempt(self, request: ChatRequest, within_s: float) -> AsyncGenerator[Event, None]:
-        loop, name = asyncio.get_running_loop(), self.settings.name
-        deadline = loop.time() + within_s
+        deadline = asyncio.get_running_loop().time() + within_s
         while True:
             try:
                 fitted = self._fitted(request)
@@ -52,7 +57,7 @@ class ServerModel:
             except (OutputCapError, ToolsUnsupportedError) as error:
                 self._adapt(fitted, error)
         try:
-            async with aclosing(self._read(stream, StreamReader(name, fitted.max_output_tokens), deadline)) as events:
+            async with aclosing(self._read(stream, fitted, deadline)) as events:
                 async for event in events:
                     if isinstance(event, Completion):
                         self._pacer.note_usage(event.usage)
@@ -94,6 +99,8 @@ class ServerModel:
         if self._is_smaller and tokens > (size := self.settings.context_length):  # Ollama would cut it silently
             raise RequestTooLargeError(f"the request is over the context_length of {name}", limit_tokens=size)
         wait_s = self._pacer.wait_s(tokens)
+        if wait_s and asyncio.get_running_loop().time() + wait_s > deadline:
+            raise held_back(name, wait_s)
         self._pacer.reserve(tokens)
         try:
             await self._pacer.hold(wait_s)
@@ -111,13 +118,13 @@ class ServerModel:
         try:
             with provider_errors(self.settings.name):
                 async with asyncio.timeout_at(self._next_deadline(deadline)):
-                    # `chat.completions.create` would check the type of every message, at about 1 ms each.
+                    # `chat.completions.create` would walk the type of every message, which is slow.
                     path = f"{SDK_ROOT}/chat/completions"
                     stream = await sdk.post(
                         path, cast_to=object, content=body, stream=True, stream_cls=AsyncStream[object]
                     )
         except RateLimitedError as error:
-            self._pacer.note_refused(error)
+            self._pacer.note_refused(error, _rough_tokens(request))
             raise
         except ProviderTimeoutError:
             raise ProviderTimeoutError(f"{self.settings.name} timed out before it began to answer") from None
@@ -125,9 +132,10 @@ class ServerModel:
         return stream  # type: ignore[return-value]
 
     async def _read(
-        self, stream: "groq.AsyncStream[Json]", reader: StreamReader, deadline: float
+        self, stream: "groq.AsyncStream[Json]", request: ChatRequest, deadline: float
     ) -> AsyncGenerator[Event, None]:
         name = self.settings.name
+        reader = StreamReader(name, request.max_output_tokens)
         try:
             with provider_errors(name):
                 while True:
@@ -142,7 +150,7 @@ class ServerModel:
             raise ProviderError(f"{name} sent something that is not a chat stream", retryable=True) from None
         except ProviderError as error:
             if isinstance(error, RateLimitedError):
-                self._pacer.note_refused(error)
+                self._pacer.note_refused(error, _rough_tokens(request))
             if not reader.finish_reason:  # otherwise the answer is whole, and only its usage is lost
                 raise
         if not reader.finish_reason and "event-stream" not in stream.response.headers.get("content-type", ""):

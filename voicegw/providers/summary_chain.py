@@ -5,8 +5,9 @@ from contextlib import aclosing
 from math import inf
 
 from voicegw.errors import ProviderError, RequestTooLargeError
-from voicegw.providers.chain import Chain, all_failed, rate_limited
+from voicegw.providers.chain import Chain, all_failed
 from voicegw.providers.chat import ChatRequest, Event, Restart
+from voicegw.providers.failures import held_back
 
 _LONGEST_WAIT_S = 65  # a limit per minute has cleared by then
 
@@ -28,7 +29,7 @@ class SummaryChain(Chain):
             has_text = False
             try:
                 if (wait_s := member.wait_s(request)) > _LONGEST_WAIT_S:
-                    raise rate_limited(member, wait_s)
+                    raise held_back(member.settings.name, wait_s)
                 async with aclosing(member.attempt(request, inf)) as events:  # each has its own timeout
                     async for event in events:
                         has_text = isinstance(event, str)
