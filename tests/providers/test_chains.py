@@ -159,6 +159,12 @@ async def test_each_summary_model_is_tried_once(groq, build, health, key):
     assert asked(groq) == [SMALL, LARGE] and not health.problems
 
 
+async def test_a_kept_connection_found_closed_does_not_cost_the_summary_its_try(groq, build):
+    groq.script("First.", Reply(breaks="drop"), "Second.")
+    model = build(summary_model)
+    assert [(await ask(model)).text for _ in range(2)] == ["First.", "Second."]
+
+
 async def test_a_summary_timeout_has_its_own_type(groq, build):
     groq.reply = Reply(delay_s=60)
     compression = {"timeout": 0.2, "fallbacks": [{"model": LARGE, "timeout": 0.3}]}

@@ -42,6 +42,7 @@ class Reply:
     delay_s: float = 0  # before the response starts
     chunk_delay_s: float = 0
     # How the stream goes wrong after `text`: "close" (cleanly), "reset", "hang", or a last event to send.
+    # "drop" hangs up before any response.
     breaks: str | dict | None = None
     cached_tokens: int | None = None  # default: what the prompt shares with the model's previous one
     headers: dict = field(default_factory=dict)
@@ -258,6 +259,9 @@ class GroqStandIn:
             reply = reply or await self._outcome("chat", received, self.replies.get(received.model, self.reply), Reply)
             if isinstance(reply, Failure):
                 return self._refuse(reply)
+            if reply.breaks == "drop":
+                request.transport.close()
+                return web.Response()
             if received.body.get("stream"):
                 return await self._stream(request, received, reply)
             message = {"role": "assistant", "content": "".join(reply.text), "reasoning": reply.reasoning}
@@ -320,7 +324,8 @@ class GroqStandIn:
 
     def _usage(self, received, reply):
         prompt, written = received.prompt, count_tokens("".join(reply.text) + reply.reasoning)
-        shared = count_tokens(os.path.commonprefix([prompt, self._last_prompts.get(received.model, "")]))
+        previous = self._last_prompts.get(received.model, "")
+        shared = count_tokens(os.path.commonprefix([prompt, previous]))  # noqa: RUF071 (text, not paths)
         self._last_prompts[received.model] = prompt
         return {
             "prompt_tokens": received.tokens,

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from voicegw.config.providers import Endpoint
 from voicegw.errors import ProviderError
-from voicegw.providers.failures import ProviderTimeoutError, refusal
+from voicegw.providers.failures import DroppedConnectionError, ProviderTimeoutError, refusal
 
 if TYPE_CHECKING:
     import groq
@@ -71,17 +71,21 @@ def provider_errors(subject: str) -> Iterator[None]:
 
 
 def _translate(error: Exception, subject: str) -> ProviderError | None:
+    import aiohttp
     import groq
     import httpx
 
+    root = _root_cause(error)
     match error:
         case groq.APITimeoutError() | httpx.TimeoutException() | TimeoutError():
             return ProviderTimeoutError(f"{subject} timed out")
         case groq.APIConnectionError():
-            cause = f"cannot reach {subject} at {error.request.url.host} ({_root_cause(error)})"
-            return ProviderError(cause, retryable=True)
+            hang_ups = (ConnectionResetError, BrokenPipeError, aiohttp.ServerDisconnectedError, aiohttp.ClientOSError)
+            has_hung_up = isinstance(root, hang_ups) and not isinstance(root, aiohttp.ClientConnectorError)
+            cause = f"cannot reach {subject} at {error.request.url.host} ({type(root).__name__})"
+            return (DroppedConnectionError if has_hung_up else ProviderError)(cause, retryable=True)
         case httpx.HTTPError():
-            return ProviderError(f"the connection to {subject} broke ({_root_cause(error)})", retryable=True)
+            return ProviderError(f"the connection to {subject} broke ({type(root).__name__})", retryable=True)
         case groq.APIStatusError():
             return refusal(subject, error.status_code, error.body, error.response.headers)
         case groq.APIError():
@@ -89,10 +93,10 @@ def _translate(error: Exception, subject: str) -> ProviderError | None:
     return None
 
 
-def _root_cause(error: BaseException) -> str:
+def _root_cause(error: BaseException) -> BaseException:
     while earlier := error.__cause__:
         error = earlier
-    return type(error).__name__
+    return error
 
 
 def _build_sdk(endpoint: Endpoint) -> "groq.AsyncGroq":

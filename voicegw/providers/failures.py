@@ -29,6 +29,10 @@ class ProviderTimeoutError(ProviderError):
         super().__init__(cause, fix=fix, retryable=True)
 
 
+class DroppedConnectionError(ProviderError):
+    """The server hung up before any response, as when it closes a kept connection just as that is reused."""
+
+
 class BadAnswerError(ProviderError):
     """The server works, but the model wrote nothing usable. Asking again may help."""
 

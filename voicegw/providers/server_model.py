@@ -15,6 +15,7 @@ from voicegw.providers.chat import ChatRequest, Completion, Event
 from voicegw.providers.chat_wire import StreamReader, request_body
 from voicegw.providers.client import SDK_ROOT, Client, provider_errors
 from voicegw.providers.failures import (
+    DroppedConnectionError,
     OutputCapError,
     ProviderTimeoutError,
     RateLimitedError,
@@ -107,6 +108,9 @@ class ServerModel:
             sdk = await self._client.sdk()
             if self.settings.timeout_s:
                 deadline = min(deadline, asyncio.get_running_loop().time() + self.settings.timeout_s)
+            # llama.cpp closes its connection after a stream, unannounced. Finding it closed is not a try.
+            with suppress(DroppedConnectionError):
+                return await self._post(sdk, request, deadline), deadline
             return await self._post(sdk, request, deadline), deadline
         finally:
             self._pacer.release(tokens)
