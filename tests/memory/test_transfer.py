@@ -68,8 +68,8 @@ async def test_an_interrupted_import_leaves_nothing(chat, database, monkeypatch)
 async def test_repeating_adds_only_what_is_new_and_keeps_twins(chat, database):
     twins = [Entry("user", "ok", START)] * 2
     assert import_entries(database, CHAT, twins).added == 2
-    again = import_entries(database, CHAT, [*twins, *backlog(1)])
-    assert (again.added, again.already_there) == (2, 2)
+    again = import_entries(database, CHAT, [*twins, Entry("user", " ", START), *backlog(1)])
+    assert (again.added, again.already_there, again.without_text) == (2, 2, 1)
 
 
 async def test_a_live_chat_round_trips_and_its_own_export_adds_nothing(chat, database):
@@ -102,11 +102,16 @@ def test_times_are_read_in_any_iso_spelling(time):
     assert read(line(time=time))[0].time == START
 
 
-def test_letter_case_extra_keys_empty_texts_and_lists_make_no_difference():
+def test_letter_case_extra_keys_and_lists_make_no_difference():
     shouted = json.dumps({key.upper(): value for key, value in MESSAGES[0].items()} | {"ROLE": " User", "x": 1})
-    assert read(shouted + "\n" + line(text=" ")) == read(line()) == read(json.dumps(MESSAGES[0], indent=1))
+    assert read(shouted) == read(line()) == read(json.dumps(MESSAGES[0], indent=1))
     assert read(json.dumps(MESSAGES, indent=1)) == read(json.dumps(MESSAGES)) == read(LINES)
-    assert read("\n") == []
+    assert read(line(id=2.0)) == read(line(id=2))
+
+
+def test_an_empty_file_is_refused():
+    with pytest.raises(InputError, match="no messages"):
+        read("\n")
 
 
 @pytest.mark.parametrize(
@@ -143,7 +148,7 @@ JSON = st.recursive(
 @given(st.text() | JSON.map(json.dumps) | JSON.map(lambda value: json.dumps({"messages": [value]}, indent=1)))
 def test_any_file_is_read_or_refused_plainly(text):
     try:
-        assert all(entry.role in ("user", "assistant") and entry.text for entry in read(text))
+        assert all(entry.role in ("user", "assistant") for entry in read(text))
     except InputError as error:
         assert "Traceback" not in str(error)
 
@@ -165,6 +170,7 @@ def desktop_export(kind, indent):
 def test_telegram_desktops_export(indent, kind, bot_id, speaker):
     assert read(desktop_export(kind, indent), bot_id) == [
         Entry("user", "See this (https://example.com)!", START, speaker, source_id=2),
+        Entry("user", "", START, speaker, source_id=3),
         Entry("assistant", "Ok", START + 1, source_id=4),
     ]
 

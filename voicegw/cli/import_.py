@@ -46,6 +46,8 @@ def command(
         except OSError as error:
             raise InputError(f"cannot read {file}: {error.strerror}") from None
         except InputError as error:
-            raise InputError(f"{file}, {error.cause}", fix=f"{error.fix} Nothing was imported.".strip()) from None
+            raise InputError(f"{file}: {error.cause}", fix=f"{error.fix} Nothing was imported.".strip()) from None
         result = import_entries(database, chat, entries, show)
     print(f"Imported {result.added:,} messages into chat {chat}; {result.already_there:,} were there already.")
+    if result.without_text:
+        print(f"Left out {result.without_text:,} with no text, such as photos and voice notes.")

@@ -40,7 +40,8 @@ _CURRENT = select(*(_COLUMNS[field.name] for field in fields(Conversation))).whe
     conversations.c.chat == histories.c.chat,
     conversations.c.number == histories.c.conversation,
 )
-_LOCK = update(histories).where(histories.c.chat == bindparam("locked")).values(turn_count=histories.c.turn_count)
+_CHANGE = update(histories).where(histories.c.chat == bindparam("changed"))
+_LOCK = _CHANGE.values(turn_count=histories.c.turn_count)
 
 
 def current(connection: Connection, chat: ChatKey) -> Conversation | None:
@@ -50,7 +51,7 @@ def current(connection: Connection, chat: ChatKey) -> Conversation | None:
 
 def lock(connection: Connection, chat: ChatKey) -> Conversation:
     """Holds other writers of this chat off until the transaction ends. Begins a history if there is none."""
-    connection.execute(_LOCK, {"locked": chat})
+    connection.execute(_LOCK, {"changed": chat})
     if found := current(connection, chat):
         return found
     counters = {"turn_count": 0, "indexed_count": 0, "word_count": 0, "last_fact_id": 0}
@@ -58,6 +59,17 @@ def lock(connection: Connection, chat: ChatKey) -> Conversation:
     if connection.execute(first.on_conflict_do_nothing().returning(histories.c.chat)).first():
         _begin(connection, chat, number=1, first_seq=0)
     return lock(connection, chat)
+
+
+def lock_unless_erased(connection: Connection, seen: Conversation) -> Conversation | None:
+    """For work that was prepared outside the lock. None if /forget has erased that history since."""
+    connection.execute(_LOCK, {"changed": seen.chat})
+    found = current(connection, seen.chat)
+    return found if found and found.created_at == seen.created_at else None
+
+
+def set_counts(connection: Connection, chat: ChatKey, **counts: int) -> None:
+    connection.execute(_CHANGE, {"changed": chat} | counts)
 
 
 def start_new(connection: Connection, chat: ChatKey) -> None:

@@ -11,7 +11,7 @@ from voicegw.memory import conversations
 from voicegw.memory.conversations import Conversation
 from voicegw.memory.entries import Entry, Place, StoredTurn, storable
 from voicegw.providers.chat import ToolCall
-from voicegw.storage.tables.memory import histories, turns
+from voicegw.storage.tables.memory import turns
 
 _SITTING_GAP_S = 30 * 60
 _LONGEST_SITTING = 64  # turns; talk that never pauses still changes its subject
@@ -28,7 +28,6 @@ _BY_SEQ = _TURNS.where(_IN_CHAT, _c.seq.in_(bindparam("seqs", expanding=True)))
 _ANY_ARCHIVED = select(_c.seq).where(_IN_CHAT, _c.conversation == bindparam("number"), _c.place == "archive").limit(1)
 _BY_KEY = select(_c.seq).where(_IN_CHAT, _c.key == bindparam("key"))
 _LAST = select(_c.time, _c.sitting).where(_IN_CHAT, _c.seq == bindparam("seq"))
-_COUNT = update(histories).where(histories.c.chat == bindparam("counted"))
 _INSERT = insert(turns)
 
 
@@ -66,7 +65,7 @@ def append(
             }
         )
     connection.execute(_INSERT, rows)
-    connection.execute(_COUNT, {"counted": chat, "turn_count": start + len(rows)})
+    conversations.set_counts(connection, chat, turn_count=start + len(rows))
 
 
 def retract_last(connection: Connection, chat: ChatKey) -> Entry | None:

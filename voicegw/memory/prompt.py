@@ -4,7 +4,6 @@ Its order follows how rarely each part changes, so that providers' caches hold: 
 the first exchange, recent turns, the new message, and last the time and recalled turns.
 """
 
-import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -16,7 +15,7 @@ from voicegw.memory.budget import Budget
 from voicegw.memory.conversations import Conversation
 from voicegw.memory.entries import Entry
 from voicegw.memory.messages import as_messages, without_loose_calls
-from voicegw.memory.tokens import clip, estimate
+from voicegw.memory.tokens import clip, estimate, schema_tokens
 from voicegw.memory.window import MESSAGE_TOKENS, Exchange
 
 _FACTS_HEADING = "Saved facts about this chat, each with its id:"
@@ -58,7 +57,7 @@ class Trim:
 def build(connection: Connection, request: Request, recall: Recaller) -> tuple[Prompt, Trim | None]:
     """Room goes first to the instructions, then the new turn, facts, recent turns, summary, recall and opening."""
     budget, conversation = request.budget, conversations.current(connection, request.chat)
-    tool_tokens = _schema_tokens(request.tools)
+    tool_tokens = schema_tokens(request.tools)
     framing = estimate(_NOTES_HEADING + request.context) + 3 * MESSAGE_TOKENS
     room = budget.prompt - tool_tokens - estimate(request.instructions) - framing
 
@@ -129,8 +128,3 @@ def _with_notes(turn: Sequence[Entry], *notes: str) -> Sequence[Entry]:
     if turn and turn[0].role == "user":
         return [replace(turn[0], text=f"{turn[0].text}\n\n{added}".lstrip()), *turn[1:]]
     return [Entry("user", added, 0), *turn]
-
-
-def _schema_tokens(tools: Sequence[Json]) -> int:
-    # Servers rewrite schemas without most of JSON's punctuation, which `estimate` would charge dearly for.
-    return len(json.dumps(tools)) * 2 // 7 if tools else 0

@@ -53,9 +53,10 @@ class Memory:
         await self._indexer.aclose()
 
     def probes(self) -> list[Probe]:
-        """A real compression by each summary model."""
+        """A real compression by each summary model, and a run of the embedding model."""
         each = [Summariser(model, self._config.auxiliary.compression.timeout) for model in self._summary_model.members]
-        return [Probe("compression", one.name, one.probe, is_fallback=one is not each[0]) for one in each]
+        probes = [Probe("compression", one.name, one.probe, is_fallback=one is not each[0]) for one in each]
+        return probes + self._indexer.probes()
 
     async def prompt(
         self, chat: ChatKey, *, instructions: str, tools: Sequence[Json], turn: Sequence[Entry], context: str

@@ -1,7 +1,11 @@
 """Estimates tokens without a tokenizer, and cuts text down to a number of them."""
 
+import json
 import math
 import string
+from collections.abc import Sequence
+
+from voicegw.exchange import Json
 
 CLIP_MARK = "\n[... clipped; the whole text is kept for recall ...]\n"
 
@@ -24,6 +28,11 @@ _PRICES = set(_QUARTERS) - {0}
 def estimate(text: str) -> int:
     priced = text.encode(errors="replace").translate(_QUARTERS)
     return math.ceil(sum(price * priced.count(price) for price in _PRICES) / 4)
+
+
+def schema_tokens(tools: Sequence[Json]) -> int:
+    # Servers rewrite schemas without most of JSON's punctuation, which `estimate` would charge dearly for.
+    return len(json.dumps(tools)) * 2 // 7 if tools else 0
 
 
 def clip(text: str, tokens: int) -> str:

@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass
 from typing import Literal
 from zoneinfo import ZoneInfo
 
-from sqlalchemy import ColumnElement, Connection, delete, exists, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
 
 from voicegw.exchange import ChatKey
 from voicegw.memory import conversations as chats
@@ -17,7 +17,7 @@ from voicegw.memory import window
 from voicegw.memory.budget import Budget
 from voicegw.memory.conversations import Conversation
 from voicegw.memory.window import Exchange
-from voicegw.storage.tables.memory import compressions, conversations, histories
+from voicegw.storage.tables.memory import compressions, conversations
 
 Outcome = Literal["ok", "timeout", "error", "empty", "no_gain"]
 
@@ -72,10 +72,11 @@ def backlog_tokens_today(connection: Connection) -> int:
 def claim(connection: Connection, job: Job, lease: str, lease_s: float) -> bool:
     """False if another process got there first."""
     seen, c = job.conversation, conversations.c
+    if not chats.lock_unless_erased(connection, seen):
+        return False
     # Every commit moves `retry_at`, so it also shows that the job is still up to date.
     is_free = (c.lease_until <= time.time()) & (c.retry_at == seen.retry_at)
-    is_same_history = exists().where(histories.c.chat == seen.chat, histories.c.created_at == seen.created_at)
-    taking = update(conversations).where(seen.row, is_free, is_same_history)
+    taking = update(conversations).where(seen.row, is_free)
     return bool(connection.execute(taking.values(lease_holder=lease, lease_until=time.time() + lease_s)).rowcount)
 
 

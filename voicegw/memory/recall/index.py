@@ -7,14 +7,15 @@ from itertools import count
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, bindparam, insert, select, update
+from sqlalchemy import Connection, bindparam, insert, select
 
 from voicegw.exchange import ChatKey
 from voicegw.memory import conversations, history
+from voicegw.memory.conversations import Conversation
 from voicegw.memory.recall.quoting import is_quotation
 from voicegw.memory.recall.terms import terms_of, words_of
 from voicegw.storage.database import upsert
-from voicegw.storage.tables.memory import histories, postings, terms
+from voicegw.storage.tables.memory import postings, terms
 
 POSTING = np.dtype([("seq", "<u4"), ("count", "u1"), ("length", "u1")])
 Analyse = Callable[[str], tuple[str, ...]]
@@ -35,13 +36,10 @@ _BLOCKS = select(postings.c.term, postings.c.block).where(
 
 @dataclass(frozen=True)
 class Batch:
-    """Postings for the turns from `start` to `end`. Making them takes no lock."""
+    """Postings for the turns that were next to be indexed, up to `end`. Making them takes no lock."""
 
-    chat: ChatKey
-    created_at: float
-    start: int
+    state: Conversation
     end: int
-    turn_count: int  # of the whole chat
     word_count: int
     postings: dict[str, bytes]
 
@@ -68,7 +66,7 @@ def next_batch(connection: Connection, chat: ChatKey, most_chars: int, analyse: 
             break
     start, end = state.indexed_count, state.indexed_count + len(word_counts)
     packed = _invert(map(analyse, numbers), np.array(numbered_words, np.int64), np.array(word_counts), start)
-    return Batch(chat, state.created_at, start, end, state.turn_count, len(numbered_words), packed)
+    return Batch(state, end, len(numbered_words), packed)
 
 
 def _invert(
@@ -95,20 +93,19 @@ def _invert(
 
 def store(connection: Connection, batch: Batch) -> None:
     """Does nothing if another process stored these turns first, or the chat was erased meanwhile."""
-    h = histories.c
-    claim = update(histories).where(h.chat == batch.chat, h.created_at == batch.created_at)
-    claim = claim.where(h.indexed_count == batch.start)
-    if not connection.execute(
-        claim.values(indexed_count=batch.end, word_count=h.word_count + batch.word_count)
-    ).rowcount:
+    state = conversations.lock_unless_erased(connection, batch.state)
+    if not state or state.indexed_count != batch.state.indexed_count:
         return
+    conversations.set_counts(
+        connection, state.chat, indexed_count=batch.end, word_count=state.word_count + batch.word_count
+    )
     adding = upsert(connection, terms)
     changes = {"turn_count": adding.excluded.turn_count, "newest": adding.excluded.newest}
     adding = adding.on_conflict_do_update(index_elements=["chat", "term"], set_=changes)
     ordered = sorted(batch.postings)
     for at in range(0, len(ordered), _TERMS_A_QUERY):
         some = ordered[at : at + _TERMS_A_QUERY]
-        known = _term_rows(connection, batch.chat, some)
+        known = _term_rows(connection, state.chat, some)
         rows, blocks = [], []
         for term in some:
             turn_count, newest = known.get(term, (0, b""))
@@ -117,9 +114,9 @@ def store(connection: Connection, batch: Batch) -> None:
             turn_count = position + len(newest) // POSTING.itemsize
             if turn_count - position > _MOST_IN_ROW:
                 cut = -_KEPT_IN_ROW * POSTING.itemsize
-                blocks.append({"chat": batch.chat, "term": term, "position": position, "block": newest[:cut]})
+                blocks.append({"chat": state.chat, "term": term, "position": position, "block": newest[:cut]})
                 newest = newest[cut:]
-            rows.append({"chat": batch.chat, "term": term, "turn_count": turn_count, "newest": newest})
+            rows.append({"chat": state.chat, "term": term, "turn_count": turn_count, "newest": newest})
         connection.execute(adding, rows)
         if blocks:
             connection.execute(insert(postings), blocks)

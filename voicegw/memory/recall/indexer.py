@@ -11,6 +11,7 @@ from sqlalchemy import Connection, select
 from voicegw.config import Config
 from voicegw.errors import ProviderError, StorageError
 from voicegw.exchange import ChatKey
+from voicegw.health import Probe
 from voicegw.memory.background import Background
 from voicegw.memory.entries import storable
 from voicegw.memory.recall import index, vectors
@@ -42,7 +43,7 @@ def index_all_words(
             return
         with database.writing() as connection:
             index.store(connection, batch)
-        on_progress(batch.end, batch.turn_count)
+        on_progress(batch.end, batch.state.turn_count)
 
 
 def _chats_behind(connection: Connection) -> list[ChatKey]:
@@ -81,6 +82,15 @@ class Indexer:
         except ProviderError as error:
             log.warning("embeddings_unavailable", cause=str(error))
 
+    def probes(self) -> list[Probe]:
+        async def embed_a_word() -> str:
+            await self.load_embedder()
+            embedded = (await self.finder("", "hello")).embedded
+            return f"{len(embedded.vector) if embedded else 0} dimensions"
+
+        name = self._config.memory.embedding_model
+        return [Probe("compression", f"{name} (embeddings)", embed_a_word)] if name else []
+
     async def finder(self, chat: ChatKey, text: str) -> Finder:
         """Until the embedding model has loaded, words alone are matched."""
         embedded = None
@@ -98,7 +108,7 @@ class Indexer:
         if not (batch := await self._database.read(index.next_batch, chat, _LIVE_BATCH)):
             return None
         await self._database.write(index.store, batch)
-        return _PAUSE_S if batch.end < batch.turn_count else None
+        return _PAUSE_S if batch.end < batch.state.turn_count else None
 
     async def index_meanings(self, chat: ChatKey) -> float | None:
         if not (embedder := self._embedder):

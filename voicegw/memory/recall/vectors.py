@@ -49,8 +49,7 @@ def next_pending(connection: Connection, chat: ChatKey, model: str) -> Pending |
 
 
 def store(connection: Connection, model: str, pending: Pending, unit_vectors: NDArray[np.float32]) -> None:
-    state = conversations.current(connection, pending.state.chat)
-    if not state or state.created_at != pending.state.created_at:
+    if not (state := conversations.lock_unless_erased(connection, pending.state)):
         return
     # No component of a unit vector this long comes near 0.5.
     packed = pending.stored + (unit_vectors * 254).round().clip(-127, 127).astype(np.int8).tobytes()

@@ -23,21 +23,23 @@ Progress = Callable[[str, int, int], object]
 class Imported:
     added: int
     already_there: int
+    without_text: int  # such as photos and voice notes, which are left out
 
 
 def import_entries(
     database: Database, chat: ChatKey, entries: Sequence[Entry], on_progress: Progress = lambda *_: None
 ) -> Imported:
     """Blocks. The messages are stored in one transaction; indexing follows, and resumes if it is interrupted."""
+    given, entries = len(entries), [entry for entry in entries if entry.text.strip()]
     if not entries:
-        return Imported(0, 0)
+        return Imported(0, 0, given)
     if entries[0].time > entries[-1].time:
-        entries = list(reversed(entries))  # so that a question and an answer with one time swap back too
+        entries.reverse()  # so that a question and an answer with one time swap back too
         entries.sort(key=lambda entry: entry.time)
     with database.writing() as connection:
         added = _store(connection, chat, entries, on_progress)
     index_all_words(database, chat, lambda done, total: on_progress("Indexing", done, total))
-    return Imported(added, len(entries) - added)
+    return Imported(added, len(entries) - added, given - len(entries))
 
 
 def _store(connection: Connection, chat: ChatKey, entries: Sequence[Entry], on_progress: Progress) -> int:

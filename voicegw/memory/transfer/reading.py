@@ -17,11 +17,14 @@ _YEARS = range(1970, 9000)
 
 
 def read_history(file: TextIO, zone: ZoneInfo, bot_id: str | None) -> list[Entry]:
-    """Raises InputError, naming the first line or message at fault. Messages with no text are left out."""
+    """Raises InputError, naming the first line or message at fault."""
     try:
-        return list(_entries(_located_messages(file, bot_id), zone))
+        entries = list(_entries(_located_messages(file, bot_id), zone))
     except UnicodeDecodeError:
         raise InputError("the file is not UTF-8 text", fix="Save it as UTF-8.") from None
+    if not entries:
+        raise InputError("the file holds no messages")
+    return entries
 
 
 def _located_messages(file: TextIO, bot_id: str | None) -> Iterator[tuple[str, Any]]:
@@ -53,11 +56,9 @@ def _parse(text: str, first_line: int) -> Any:
 def _entries(located: Iterable[tuple[str, Any]], zone: ZoneInfo) -> Iterator[Entry]:
     for where, message in located:
         try:
-            entry = _entry(message, zone)
+            yield _entry(message, zone)
         except ValueError as error:
             raise InputError(f"{where}: {error}") from None
-        if entry.text.strip():
-            yield entry
 
 
 def _entry(message: Any, zone: ZoneInfo) -> Entry:
@@ -70,7 +71,8 @@ def _entry(message: Any, zone: ZoneInfo) -> Entry:
     if len(text) > MAX_TEXT_CHARS:
         raise ValueError(f'"text" is over {MAX_TEXT_CHARS:,} characters')
     speaker = None if fields.get("speaker") is None else _text(fields, "speaker").strip() or None
-    source_id = fields.get("id")
+    if isinstance(source_id := fields.get("id"), float) and source_id.is_integer():
+        source_id = int(source_id)
     if not (source_id is None or type(source_id) in (str, int)):
         raise ValueError('"id" must be a string or a whole number')
     return Entry(known_role, text, _time(fields.get("time"), zone), speaker, source_id=source_id)
