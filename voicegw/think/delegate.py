@@ -16,7 +16,7 @@ from voicegw.memory.messages import as_messages
 from voicegw.providers.chat import ChatModel, ChatRequest, Usage
 from voicegw.think.loop import Loop
 from voicegw.think.prompting import ANSWER_NOW
-from voicegw.think.tool import Outcome, Scope, Tool, required_text, schema_tokens, strings
+from voicegw.think.tool import Outcome, Scope, Tool, required_text, strings, tool_tokens
 from voicegw.think.toolbox import Toolbox
 
 log = structlog.get_logger()
@@ -104,7 +104,7 @@ class _TaskWindow:
         budget = self._gauge.budget()
         tools = [] if must_answer else self._offered(entries, budget.prompt // 2)
         system = f"{self._system} {ANSWER_NOW}" if must_answer else self._system
-        fixed = schema_tokens(tools) + estimate(system) + window.MESSAGE_TOKENS
+        fixed = tool_tokens(tools) + estimate(system) + window.MESSAGE_TOKENS
         fitted = window.fit(entries, budget.prompt - fixed)
         self._estimated, self._output = fixed + window.cost(fitted), budget.output
         return ChatRequest(as_messages(system, fitted), budget.output, [tool.schema for tool in tools])
@@ -116,14 +116,14 @@ class _TaskWindow:
         return self._gauge.shrink(self._estimated, self._output, error.limit_tokens)
 
     def _offered(self, entries: Sequence[Entry], room: int) -> Sequence[Tool]:
-        if schema_tokens(self._tools) <= room:
+        if tool_tokens(self._tools) <= room:
             return self._tools
         calls = [call for entry in entries for call in entry.tool_calls if call.name == _FIND_TOOLS]
         wishes = [entries[0].text, *(str(json.loads(call.arguments).get("query")) for call in calls)]
         offered = [self._finder]
-        room -= schema_tokens(offered)
+        room -= tool_tokens(offered)
         for tool in _best_first(self._tools, wishes):
-            if (cost := schema_tokens([tool])) <= room:
+            if (cost := tool_tokens([tool])) <= room:
                 offered.append(tool)
                 room -= cost
         return offered

@@ -17,7 +17,7 @@ from voicegw.think.loop import Loop
 from voicegw.think.mcp import McpTools
 from voicegw.think.memory_tools import MemoryTools
 from voicegw.think.reminder_tools import ReminderTools
-from voicegw.think.tool import Outcome, Scope, Tool, schema_tokens
+from voicegw.think.tool import Outcome, Scope, Tool, tool_tokens
 from voicegw.think.toolbox import Toolbox, Waiting
 from voicegw.think.values import Answer, Listener, Question
 from voicegw.think.wording import say
@@ -106,7 +106,7 @@ class Thinker:
         unseen: list[Tool] = []
         room = min(self._model.context_length // 12, _MAX_DIRECT_SCHEMA_TOKENS)
         for tools in await self._mcp.tools(question):
-            (direct if schema_tokens([*direct, *tools]) <= room else unseen).extend(tools)
+            (direct if tool_tokens([*direct, *tools]) <= room else unseen).extend(tools)
         for_tasks = replace(self._empty_toolbox, tools=[self._memory_tools.recall, *direct, *unseen])
         delegate = delegate_tool(self._model, for_tasks, unseen, clock)
         return [*self._memory_tools.tools, *self._reminder_tools.tools, delegate, *direct]

@@ -10,6 +10,7 @@ from pydantic_core import from_json
 
 from voicegw.errors import InputError
 from voicegw.exchange import Json, Step
+from voicegw.memory.tokens import schema_tokens
 from voicegw.providers.chat import ToolCall, Usage
 from voicegw.think.values import Approval, Question
 from voicegw.think.wording import Language
@@ -105,8 +106,8 @@ def by_id() -> Json:
     return {"type": "object", "properties": {"id": {"type": "integer"}}, "required": ["id"]}
 
 
-def schema_tokens(tools: Sequence[Tool]) -> int:
-    return sum(len(json.dumps(tool.schema)) * 2 // 7 for tool in tools)
+def tool_tokens(tools: Sequence[Tool]) -> int:
+    return schema_tokens([tool.schema for tool in tools])
 
 
 def parse_arguments(written: str) -> Json:
