@@ -9,6 +9,7 @@ from hypothesis import settings
 from voicegw.config import load_config
 from voicegw.storage.database import Database
 
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the command does
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
 

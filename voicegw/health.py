@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Literal
 
-Area = Literal["stt", "llm", "tts", "compression", "quota", "latency"]
+Area = Literal["stt", "llm", "tts", "tools", "compression", "quota", "latency"]
 
 
 @dataclass(frozen=True)

@@ -34,6 +34,7 @@ def main() -> None:
     os.umask(0o077)
     for switch in ("ORT_DISABLE_TELEMETRY", "HF_HUB_DISABLE_TELEMETRY"):
         os.environ.setdefault(switch, "1")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy's idle threads would spin against the models'
     try:
         app(prog_name="voicegw")
     except Exception as error:

@@ -9,7 +9,7 @@ import json
 import sqlite3
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
@@ -90,19 +90,19 @@ class Database:
         return await _run(self._write_threads, engine, lambda connection: change(connection, *args, **kwargs))
 
     async def scrub(self) -> None:
-        """Removes deleted rows from SQLite's write-ahead log. The main file zeroes them by itself."""
+        """Rewrites SQLite's files, because deleted rows linger in its log and in the slack of its pages."""
         if not self.url:
-            await asyncio.get_running_loop().run_in_executor(self._write_threads, self._truncate_log)
+            await asyncio.get_running_loop().run_in_executor(self._write_threads, self._rewrite)
 
-    def _truncate_log(self) -> None:
-        connection = self._writer.raw_connection()
+    def _rewrite(self) -> None:
         try:
-            cursor = connection.cursor()
-            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-            if cursor.fetchall()[0][0]:
-                raise StorageError("another program is reading the database, so deleted text is still on disk")
-        finally:
-            connection.close()
+            with closing(sqlite3.connect(self.path, timeout=_BUSY_TIMEOUT_S)) as connection:
+                connection.execute("VACUUM")
+                (is_busy, *_) = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        except sqlite3.OperationalError as error:
+            raise StorageError(f"the database failed: {error}") from error
+        if is_busy:
+            raise StorageError("another program is reading the database, so deleted text is still on disk")
 
     def close(self) -> None:
         self._read_threads.shutdown(cancel_futures=True)
@@ -137,7 +137,7 @@ def _sqlite_engine(path: Path, begin: str, synchronous: str) -> Engine:
 
     @event.listens_for(engine, "connect")
     def set_up(connection: sqlite3.Connection, _: object) -> None:
-        for pragma in ("journal_mode=WAL", f"synchronous={synchronous}", "foreign_keys=ON", "secure_delete=ON"):
+        for pragma in ("journal_mode=WAL", f"synchronous={synchronous}", "foreign_keys=ON"):
             connection.execute(f"PRAGMA {pragma}")
 
     @event.listens_for(engine, "begin")

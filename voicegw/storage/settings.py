@@ -15,7 +15,7 @@ def read_settings(connection: Connection, chat: ChatKey) -> ChatSettings:
     return ChatSettings(**connection.scalar(_CHOSEN, {"chat": chat}) or {})
 
 
-def change_settings(connection: Connection, chat: ChatKey, **changes: Any) -> ChatSettings:
+def change_settings(connection: Connection, /, chat: ChatKey, **changes: Any) -> ChatSettings:
     chosen = (connection.scalar(_CHOSEN, {"chat": chat}) or {}) | changes
     insert = upsert(connection, chat_settings).values(chat=chat, settings=chosen)
     connection.execute(insert.on_conflict_do_update(index_elements=["chat"], set_={"settings": chosen}))

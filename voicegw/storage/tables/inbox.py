@@ -11,8 +11,8 @@ inbox = Table(
     Column("key", Text, nullable=False, unique=True),  # a second delivery of one update has the same key
     Column("chat", Text, nullable=False),
     Column("lane", Text, nullable=False),  # turns of one lane run in order
-    Column("state", Text, nullable=False),  # waiting, done or failed
-    Column("payload", JSON(none_as_null=True)),  # dropped once it is no longer needed
+    Column("state", Text, nullable=False),  # waiting, answered, done or failed
+    Column("payload", JSON(none_as_null=True)),  # null for a key that is only remembered
     Column("received_at", Double, nullable=False),
     Column("attempts", Integer, nullable=False),
     Column("holder", Text),  # the run that may send for this turn
