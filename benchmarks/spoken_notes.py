@@ -1,5 +1,6 @@
 """Synthetic voice notes with known words: Piper voices, clean, noisy and quiet, as Ogg/Opus."""
 
+import hashlib
 import io
 import re
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from huggingface_hub import hf_hub_download
 from piper import PiperVoice, SynthesisConfig
 
 from voicegw.audio.decode import Samples
+from voicegw.providers.hub import cache_folder
 
 RATE = 22_050
 VOICES = (
@@ -65,11 +67,17 @@ def _voice(name: str) -> PiperVoice:
     return PiperVoice.load(Path(model), Path(settings))
 
 
-@cache
 def speak(text: str, voice: str = VOICES[0]) -> Samples:
     """With Piper's random variation off, so that every run hears the same audio."""
-    chunks = _voice(voice).synthesize(text, SynthesisConfig(noise_scale=0, noise_w_scale=0))
-    return np.concatenate([0.7 * chunk.audio_float_array for chunk in chunks])
+    kept = (
+        cache_folder().with_name("benchmark-speech") / f"{hashlib.sha256(f'{voice} {text}'.encode()).hexdigest()}.npy"
+    )
+    if not kept.exists():
+        chunks = _voice(voice).synthesize(text, SynthesisConfig(noise_scale=0, noise_w_scale=0))
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        np.save(kept, np.concatenate([0.7 * chunk.audio_float_array for chunk in chunks]))
+    samples: Samples = np.load(kept)
+    return samples
 
 
 def to_ogg_opus(samples: Samples) -> bytes:

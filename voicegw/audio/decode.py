@@ -1,11 +1,13 @@
 """Any audio or video file to mono samples, with no system ffmpeg."""
 
+import gc
 import io
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
 from itertools import groupby
 
 import av
+import av.filter
 import numpy as np
 from av.container import InputContainer
 from numpy.typing import NDArray
@@ -51,7 +53,7 @@ def decode_blocks(data: bytes, rate: int, *, max_seconds: float) -> Generator[Sa
             count += frame.samples
             if count > max_seconds * rate:
                 raise too_long(max_seconds)
-            block = np.frombuffer(frame.planes[0], np.float32, frame.samples)
+            block = frame.to_ndarray()[0]
             yield np.where(np.isfinite(block), block, 0)
     if not count:
         raise UnreadableAudioError("the file's audio track is empty or damaged")
@@ -64,9 +66,22 @@ def packets(source: InputContainer) -> Iterator["av.Packet[av.AudioStream]"]:
 
 
 def _frames(source: InputContainer) -> Iterator[av.AudioFrame]:
+    latest = None
     for packet in packets(source):
-        with suppress(av.InvalidDataError):  # a player would pass over it too
-            yield from packet.decode()
+        try:
+            for latest in packet.decode():
+                yield latest
+        except av.FFmpegError:  # a damaged packet, or one of AMR's pauses, which FFmpeg cannot decode
+            if latest is not None:
+                yield _silence_like(latest)
+
+
+def _silence_like(frame: av.AudioFrame) -> av.AudioFrame:
+    silence = av.AudioFrame(frame.format, frame.layout, frame.samples)
+    silence.sample_rate = frame.sample_rate
+    for plane in silence.planes:
+        plane.update(bytes(plane.buffer_size))
+    return silence
 
 
 def _form(frame: av.AudioFrame) -> tuple[int, str, str]:
@@ -77,12 +92,27 @@ def _resample(frames: Iterator[av.AudioFrame], rate: int) -> Iterator[av.AudioFr
     # Files joined end to end may change rate or layout midway, which one resampler refuses.
     for (source_rate, *_), alike in groupby(frames, _form):
         # A call to the resampler costs more than decoding a frame, so frames are gathered first.
-        gathered, resampler = av.AudioFifo(), av.AudioResampler("flt", "mono", rate)
-        for frame in alike:
-            frame.pts = None
-            gathered.write(frame)
-            if gathered.samples >= _BLOCK_S * source_rate:
+        gathered = av.AudioFifo()
+        with _resampler(rate) as resampler:
+            for frame in alike:
+                frame.pts = None  # the queue refuses gaps in time
+                gathered.write(frame)
+                if gathered.samples >= _BLOCK_S * source_rate:
+                    yield from resampler.resample(gathered.read())
+            if gathered.samples:
                 yield from resampler.resample(gathered.read())
-        if gathered.samples:
-            yield from resampler.resample(gathered.read())
-        yield from resampler.resample(None)
+            yield from resampler.resample(None)
+
+
+@contextmanager
+def _resampler(rate: int) -> Iterator[av.AudioResampler]:
+    resampler = av.AudioResampler("flt", "mono", rate, threads=1)
+    try:
+        yield resampler
+    finally:
+        # Its filter graph and the filters in the graph's tables refer to each other. Python cannot see their 0.7 MB
+        # of buffers, and would let hundreds pile up before it collects them.
+        graphs = [part for part in gc.get_referents(resampler) if isinstance(part, av.filter.Graph)]
+        for table in gc.get_referents(*graphs):
+            if isinstance(table, dict | list):
+                table.clear()

@@ -7,7 +7,8 @@ from voicegw.hear.scripts import language_of_script
 
 # Whisper often takes one of these for another, and seldom takes accented English for any of them.
 _SOUTHERN = ("ml", "ta", "te", "kn", "si")
-_SOUTH_ASIAN = (*_SOUTHERN, "hi", "mr", "pa", "gu", "bn", "ur", "ne", "sa", "sd", "as")
+_NORTHERN = ("hi", "mr", "pa", "gu", "bn", "or", "ur", "ne", "sa", "sd", "as")
+_SOUTH_ASIAN = (*_SOUTHERN, *_NORTHERN)
 _PREFERENCE_WEIGHT = 3
 
 
@@ -42,7 +43,7 @@ class Spoken:
         heard = written if written and reported not in _SOUTH_ASIAN else reported or "en"
         if heard in self.languages:
             return heard
-        families = [family for family in (_SOUTHERN, _SOUTH_ASIAN) if heard in family]
+        families = [family for family in (_SOUTHERN, _NORTHERN, _SOUTH_ASIAN) if heard in family]
         kin = [language for family in families for language in self.languages if language in family]
         unrelated = [
             language for language in self.languages if language not in _SOUTH_ASIAN or language == self.preferred

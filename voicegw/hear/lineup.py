@@ -9,7 +9,7 @@ from voicegw.config.stt import SttChoice
 from voicegw.errors import ConfigError
 from voicegw.hear.engines.base import Engine
 
-_DEFAULT_MODELS = {"local": "openai/whisper-base", "groq": "whisper-large-v3-turbo", "sarvam": "saaras:v3"}
+_DEFAULT_MODELS = {"local": "openai/whisper-small", "groq": "whisper-large-v3-turbo", "sarvam": "saaras:v3"}
 # Turbo is worse at Indian languages. The two have separate quotas, so the larger also stands in for turbo.
 _GROQ_LARGE = SttChoice(provider="groq", model="whisper-large-v3")
 

@@ -3,7 +3,7 @@
 import asyncio
 import io
 import wave
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Generator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from itertools import islice
@@ -130,6 +130,7 @@ async def _has_speech(data: bytes) -> bool:
             if (part := next(parts, None)) is None:
                 return False
             if (speech_frames := speech_frames + part.count_frames_over(SPEECH_CHANCE)) >= FEWEST_SPEECH_FRAMES:
+                parts.close()  # now, or a burst of notes would hold a decoder each
                 return True
         return None
 
@@ -138,7 +139,7 @@ async def _has_speech(data: bytes) -> bool:
     return verdict
 
 
-def _listen(data: bytes) -> Iterator[Sound]:
+def _listen(data: bytes) -> Generator[Sound, None, None]:
     return detect(decode_blocks(data, RATE, max_seconds=MAX_AUDIO_S))
 
 

@@ -1,6 +1,6 @@
 """Finds the speech in a recording, and the pauses at which to cut it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,7 +34,7 @@ class Sound:
         return len(self.chances) * FRAME_S
 
     def samples(self) -> Samples:
-        return self.frames.ravel().astype(np.float32) / _FULL_SCALE
+        return self.frames.ravel().astype(np.float32) / np.float32(_FULL_SCALE)
 
     def count_frames_over(self, chance: float) -> int:
         return int(np.count_nonzero(self.chances > chance))
@@ -55,7 +55,7 @@ class Sound:
         ]
 
 
-def detect(blocks: Iterable[Samples]) -> Iterator[Sound]:
+def detect(blocks: Iterable[Samples]) -> Generator[Sound, None, None]:
     """Follows a recording as it is decoded."""
     detector, peak = SpeechDetector(), 0.0
     waiting = np.zeros(0, np.float32)

@@ -55,4 +55,4 @@ class _Progress(tqdm):  # type: ignore[type-arg]
             tenths = int(10 * self._received / self._size)
             if not before or tenths > int(10 * before / self._size):
                 log.warning("downloading_model", model=self.model, percent=10 * tenths, mb=round(self._size / 1e6))
-        return super().update(n)
+        return super().update(n or 0)

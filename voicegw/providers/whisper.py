@@ -56,8 +56,9 @@ class Whisper:
             [["<|startoftranscript|>", *task, "<|notimestamps|>"]],
             beam_size=beam_size,
             max_length=2 * max_tokens,  # CTranslate2 keeps half for a prompt, used or not
+            length_penalty=0,  # scores averaged over length would reward a repeat, whose tokens are all but certain
             return_scores=True,
         )
         tokens = result.sequences[0]
         text = ByteLevel().decode([token for token in tokens if not token.startswith("<|")])
-        return Draft(text.strip(), result.scores[0], len(tokens) >= max_tokens)
+        return Draft(text.strip(), result.scores[0] / (len(tokens) + 1), len(tokens) >= max_tokens)

@@ -1,6 +1,7 @@
 """Whisper on this machine. English is heard in a window cut to fit, and again in a full one if that looks wrong."""
 
 import asyncio
+import re
 import zlib
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -29,7 +30,7 @@ _PIECE_S = 24.0
 _MALAYALAM_PIECE_S = 10.0  # about 300 tokens, of the 444 that fit
 # With no silence after the speech, Whisper does not know to stop, and repeats itself.
 _SHORTEST_WINDOW_S, _PADDING_S, _FULL_WINDOW_S = 8.0, 1.5, 30.0
-_QUICK_BEAM, _CAREFUL_BEAM = 2, 5
+_QUICK_BEAM, _CAREFUL_BEAM = 3, 5
 _PEAK = 0.7
 _SURE_LANGUAGE_SHARE = 0.9
 # Signs that the short window failed.
@@ -122,12 +123,18 @@ def _hear(whisper: "Whisper", sound: Sound, language: str | None, spoken: Spoken
 
 def _is_plausible(draft: "Draft", sound: Sound) -> bool:
     written, speech_s = draft.text.encode(), sound.count_frames_over(SPEECH_CHANCE) * FRAME_S
+    words = re.findall(r"[\w']+", draft.text.lower())
     return (
         not draft.hit_token_cap
+        and not _ends_with_repeat(words)
         and draft.mean_log_probability > _LOWEST_LOG_PROBABILITY
         and len(written) < _MOST_COMPRESSION * len(zlib.compress(written))
-        and len(draft.text.split()) >= int(_FEWEST_WORDS_PER_S * speech_s)
+        and len(words) >= int(_FEWEST_WORDS_PER_S * speech_s)
     )
+
+
+def _ends_with_repeat(words: list[str]) -> bool:
+    return any(words[-size:] == words[-2 * size : -size] for size in range(1, len(words) // 2 + 1))
 
 
 def _is_other_than_malayalam(text: str) -> bool:
