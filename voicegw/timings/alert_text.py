@@ -31,6 +31,11 @@ _WORDING: dict[Area, _Wording] = {
         f"Text still arrives, and a fallback voice speaks if it can. {_DOCTOR}",
         "The voice (tts) {} works again",
     ),
+    "tools": _Wording(
+        "The tools of {} are failing",
+        f"Replies go on without them. {_DOCTOR}",
+        "The tools of {} work again",
+    ),
     "compression": _Wording(
         "History compression with {} is failing",
         "Replies are not delayed and nothing is lost, but the summary of older turns is falling behind. "

@@ -5,7 +5,7 @@ import { byId, element, emptyState, lengthOf, pairs, show } from "./dom.js";
 import { capitalised, chatName, count, counted, duration, moment, outcomeName, percent } from "./format.js";
 import { legend, segments, strip, sumOf } from "./stages.js";
 
-const AREAS = { stt: "Hearing", llm: "Model", tts: "Voice", compression: "Compression", quota: "Quota", latency: "Speed" };
+const AREAS = { stt: "Hearing", llm: "Model", tts: "Voice", tools: "Tools", compression: "Compression", quota: "Quota", latency: "Speed" };
 const STATES = { quota: ["Has room", "Running out"], latency: ["Usual", "Slow"] };
 const stateName = (area, problem) => (STATES[area] ?? ["Working", "Failing"])[problem ? 1 : 0];
 
