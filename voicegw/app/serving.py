@@ -53,7 +53,11 @@ async def serve(config: Config, read_config: Callable[[], Config]) -> None:
 
 
 def _open_queue(config: Config, database: Database) -> Queue:
-    return LocalQueue(database, config.data_dir)
+    if not config.database_url:
+        return LocalQueue(database, config.data_dir)
+    from voicegw.turn.cluster import ClusterQueue
+
+    return ClusterQueue(database, config.database_url)
 
 
 def _begin_stop(stop: asyncio.Event) -> None:

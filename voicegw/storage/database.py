@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
-from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, exc, make_url
+from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, exc
 from sqlalchemy.dialects import sqlite
 
 from voicegw.config import Config
@@ -30,6 +30,7 @@ T = TypeVar("T")
 SQLITE_FILE = "voicegw.db"
 _THREADS = 4
 _BUSY_TIMEOUT_S = 30
+_SERVER_REFUSALS = ("25006", "42501")  # PostgreSQL: a read-only standby, and a missing privilege
 # Error text must not quote a message, and Malayalam is stored as itself rather than as escapes.
 _ENGINE_OPTIONS: dict[str, Any] = {"hide_parameters": True, "json_serializer": partial(json.dumps, ensure_ascii=False)}
 
@@ -124,11 +125,15 @@ def _transaction(engine: Engine) -> Iterator[Connection]:
     try:
         with engine.begin() as connection:
             yield connection
-    except exc.DatabaseError as error:
-        if type(error) not in (exc.OperationalError, exc.DatabaseError):
+    except exc.DBAPIError as error:
+        if type(error) not in (exc.OperationalError, exc.DatabaseError) and not _is_about_server(error):
             raise  # a mistake in a query, which trying again would not mend
         reason = str(error.orig).partition("\n")[0]
         raise StorageError(f"the database failed: {reason}") from error
+
+
+def _is_about_server(error: exc.DBAPIError) -> bool:
+    return error.connection_invalidated or getattr(error.orig, "sqlstate", None) in _SERVER_REFUSALS
 
 
 def _sqlite_engine(path: Path, begin: str, synchronous: str) -> Engine:
@@ -148,10 +153,8 @@ def _sqlite_engine(path: Path, begin: str, synchronous: str) -> Engine:
 
 
 def _postgres_engine(url: str) -> Engine:
-    address = make_url(url).set(drivername="postgresql+psycopg")
     try:
-        return create_engine(
-            address, pool_size=2 * _THREADS, pool_pre_ping=True, connect_args={"connect_timeout": 5}, **_ENGINE_OPTIONS
-        )
+        from voicegw.storage.postgres import open_engine
     except ImportError:
         raise ConfigError("database_url needs the postgres extra", fix="Run: pip install '.[postgres]'") from None
+    return open_engine(url, pool_size=2 * _THREADS, **_ENGINE_OPTIONS)

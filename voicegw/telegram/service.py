@@ -66,17 +66,18 @@ class TelegramService:
     async def _serve(self, stop: asyncio.Event) -> None:
         me = await self._identify()
         edge = Edge(me, self._courier, Downloads(self._api), self._mailbox, self._worker)
+        handler = TelegramHandler(edge, self._assistants)
         admission = Admission(self._database, self._mailbox, self._courier, me, lambda: self._config().telegram)
         log.info("serving", bot=me.username, intake="webhook" if self._webhook else "polling")
         async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(
-                self._queue.run(partial(self._worker.drain, handler=TelegramHandler(edge, self._assistants)))
-            )
+            tasks.create_task(self._queue.run(lambda lane, is_ours: self._worker.drain(lane, handler, is_ours)))
             intake = [tasks.create_task(self._queue.lead(partial(self._lead, me, admission)))]
             if self._webhook:
                 from voicegw.telegram.webhook import listen
 
-                intake.append(tasks.create_task(listen(self._api, admission, self._webhook, self._webhook_secret)))
+                shares_port = bool(self._database.url)  # so that processes on one machine can share one config
+                listening = listen(self._api, admission, self._webhook, self._webhook_secret, shares_port=shares_port)
+                intake.append(tasks.create_task(listening))
             await stop.wait()
             for task in intake:
                 task.cancel()

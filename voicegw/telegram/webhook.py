@@ -16,7 +16,7 @@ from voicegw.telegram.updates import UPDATE_KINDS
 log = structlog.get_logger()
 
 
-async def listen(api: Api, admission: Admission, config: WebhookConfig, secret: str) -> None:
+async def listen(api: Api, admission: Admission, config: WebhookConfig, secret: str, *, shares_port: bool) -> None:
     async def receive(request: web.Request) -> web.Response:
         claimed = request.headers.get("X-Telegram-Bot-Api-Secret-Token", "")
         if not hmac.compare_digest(claimed.encode(errors="replace"), secret.encode()):
@@ -37,7 +37,7 @@ async def listen(api: Api, admission: Admission, config: WebhookConfig, secret: 
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
     await runner.setup()
     try:
-        await web.TCPSite(runner, config.host, config.port).start()
+        await web.TCPSite(runner, config.host, config.port, reuse_port=shares_port).start()
         # Over more than one connection, Telegram may deliver a chat's messages out of order.
         register = SetWebhook(url=config.url, secret_token=secret, allowed_updates=UPDATE_KINDS, max_connections=1)
         await api.call_patiently(register)

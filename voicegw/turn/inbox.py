@@ -1,6 +1,7 @@
 """The inbox's queries. A turn waits here from before its message is acknowledged until it is answered."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -13,6 +14,7 @@ from voicegw.turn.journal import SEND
 
 # "answered" is a finished question and "done" anything else. A failed turn keeps its steps, for a retry.
 Ending = Literal["answered", "done", "failed"]
+Guard = Callable[[Connection], bool]  # asked inside a claim's transaction: is the lane still this process's?
 
 KEPT_S = 7 * 86_400  # Telegram may deliver an update again for a day; the rest is for /retry
 
@@ -65,8 +67,15 @@ def waiting_lanes(connection: Connection) -> list[str]:
     return list(connection.scalars(oldest_first))
 
 
-def claim(connection: Connection, lane: str, holder: str) -> Claim | None:
+def unshared(_: Connection) -> bool:
+    """The guard of a process that has the data to itself."""
+    return True
+
+
+def claim(connection: Connection, lane: str, holder: str, is_ours: Guard = unshared) -> Claim | None:
     """Takes the lane's oldest turn, from an earlier holder too, who can then neither checkpoint nor send."""
+    if not is_ours(connection):
+        return None
     while row := connection.execute(_HEAD, {"lane": lane}).first():
         if connection.execute(_TAKE, {"turn_id": row.id, "holder": holder, "attempts": row.attempts + 1}).rowcount:
             done = {step.name: step.result for step in connection.execute(_STEPS, {"turn_id": row.id})}

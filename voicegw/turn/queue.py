@@ -1,7 +1,6 @@
 """Decides when, and in which process, a lane is drained. This file has the one-process queue that SQLite uses."""
 
 import asyncio
-import fcntl
 from collections import deque
 from collections.abc import Awaitable, Callable
 from pathlib import Path
@@ -9,11 +8,11 @@ from typing import Protocol
 
 from sqlalchemy import Connection
 
-from voicegw.errors import VoicegwError
 from voicegw.storage.database import Database
+from voicegw.storage.lock import lock_data
 from voicegw.turn import inbox
 
-Drain = Callable[[str], Awaitable[None]]
+Drain = Callable[[str, inbox.Guard], Awaitable[bool]]  # see Worker.drain
 
 
 class Queue(Protocol):
@@ -44,15 +43,9 @@ class LocalQueue:
         self._announced: deque[str] = deque()  # appended to on the database's thread
         self._has_news = asyncio.Event()
         self._has_more: dict[str, bool] = {}  # by lane being drained
-        self._lock_file = (data_dir / "serve.lock").open("w")
-        try:
-            fcntl.flock(self._lock_file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            self._lock_file.close()
-            raise VoicegwError(
-                f"another voicegw serve is already running on {data_dir}",
-                fix="Stop it, give this one its own data_dir, or share PostgreSQL through database_url.",
-            ) from None
+        self._lock_file = lock_data(
+            data_dir, fix="Stop it, give this one its own data_dir, or share PostgreSQL through database_url."
+        )
 
     def announce(self, connection: Connection, lane: str) -> None:
         self._announced.append(lane)
@@ -81,5 +74,5 @@ class LocalQueue:
     async def _drain(self, lane: str, drain: Drain) -> None:
         while self._has_more[lane]:
             self._has_more[lane] = False
-            await drain(lane)
+            await drain(lane, inbox.unshared)
         del self._has_more[lane]

@@ -77,15 +77,15 @@ class Worker:
         self._is_stopping = False
         self._parking = asyncio.Event()
 
-    async def drain(self, lane: str, handler: Handler) -> None:
-        """Returns when the lane is empty or the worker stops. The queue sees to it that a lane has one caller."""
+    async def drain(self, lane: str, handler: Handler, is_ours: inbox.Guard = inbox.unshared) -> bool:
+        """True once the lane is empty or has gone to another process, and False if the worker stops first."""
         while True:
             async with self._places:  # given up after each turn, so a flooding chat queues like any other
                 if self._is_stopping:
-                    return
-                claim = await patiently(lambda: self._database.write(inbox.claim, lane, uuid.uuid4().hex))
+                    return False
+                claim = await patiently(lambda: self._database.write(inbox.claim, lane, uuid.uuid4().hex, is_ours))
                 if claim is None:
-                    return
+                    return True
                 self._running[claim.id] = task = asyncio.create_task(self._run(claim, handler))
                 task.add_done_callback(lambda _, turn_id=claim.id: self._running.pop(turn_id))  # type: ignore[misc]
                 await asyncio.wait([task])
