@@ -6,6 +6,7 @@ import pytest
 import yaml
 from hypothesis import settings
 
+from tests.gateway import Gateway
 from voicegw.config import load_config
 from voicegw.storage.database import Database
 
@@ -54,3 +55,16 @@ def voicegw(tmp_path, make_config):
         return subprocess.run(command, input=stdin, capture_output=True, text=True, cwd=tmp_path, check=False)
 
     return run
+
+
+@pytest.fixture
+async def gateway(tmp_path):
+    """The stand-ins and a config, for a `serve` process that the test starts."""
+    async with Gateway(tmp_path) as opened:
+        yield opened
+
+
+@pytest.fixture
+async def bot(gateway):
+    await gateway.start()
+    return gateway

@@ -12,6 +12,7 @@ import os
 import sys
 import time
 from contextlib import AsyncExitStack
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import yaml
@@ -22,6 +23,7 @@ from tests.standins.telegram import TOKEN, TelegramStandIn
 OWNER, FRIEND, STRANGER, GROUP = 42, 43, 99, -1005
 FIXTURES = Path(__file__).parent.parent / "audio_fixtures"
 NOTE = (FIXTURES / "question.ogg").read_bytes()
+TOMORROW = (datetime.now(UTC) + timedelta(days=1)).isoformat(timespec="minutes")
 
 
 async def until(seen, within_s=40):

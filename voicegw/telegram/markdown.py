@@ -7,11 +7,11 @@ from markdown_it.tree import SyntaxTreeNode
 
 from voicegw.telegram.styled import Span, Styled
 
-# The rules left out would swallow text that chat replies really hold: <tags>, &amp;, "[1]: note" and indented lines.
+# The rules left out would swallow what replies really hold: <tags>, &amp;, backslashes, "[1]: note" and indents.
 _PARSER = (
     MarkdownIt("commonmark", {"html": False, "maxNesting": 60})
     .enable(["strikethrough", "table"])
-    .disable(["entity", "reference", "code", "lheading"])
+    .disable(["entity", "escape", "reference", "code", "lheading"])
 )
 _STYLES = {"strong": "bold", "em": "italic", "s": "strikethrough", "heading": "bold", "blockquote": "blockquote"}
 _TOO_DEEP = re.compile(r"^(?:[ \t]*(?:>|[-*+] |\d+[.)] )){20}|^[ \t]{56}", re.MULTILINE)
