@@ -7,6 +7,7 @@ import threading
 import types
 import zipfile
 from collections import OrderedDict
+from contextlib import contextmanager
 from pathlib import Path
 
 import huggingface_hub
@@ -85,6 +86,13 @@ def write_pickle(path, tensors, monkeypatch):
             Pickler(file, 2).dump(OrderedDict(tensors))
         for key, raw in enumerate(storages):
             archive.writestr(f"archive/data/{key}", raw)
+
+
+@contextmanager
+def no_downloads():
+    before = hub.may_download.set(False)
+    yield
+    hub.may_download.reset(before)
 
 
 def shards():
@@ -175,11 +183,12 @@ def test_a_missing_shard_is_named(source):
 
 async def test_a_model_is_downloaded_once_with_progress(remote, source):
     (source / "pytorch_model.bin").write_text("the same weights again")
-    with pytest.raises(NotDownloadedError):
-        await hub.fetch_model("someone/tuned", build_whisper_spec, may_download=False)
+    with no_downloads(), pytest.raises(NotDownloadedError):
+        await hub.fetch_model("someone/tuned", build_whisper_spec)
     with capture_logs() as lines:
         folders = await asyncio.gather(*(hub.fetch_model("someone/tuned", build_whisper_spec) for _ in range(2)))
-    assert folders == [await hub.fetch_model("someone/tuned", None, may_download=False)] * 2
+    with no_downloads():
+        assert folders == [await hub.fetch_model("someone/tuned", None)] * 2
     assert remote == ["config.json", "vocab.json", "added_tokens.json", "model.safetensors"]
     assert {line.get("percent") for line in lines} >= set(range(0, 101, 10))
     assert not list(hub.cache_folder().rglob("*.safetensors"))
@@ -197,8 +206,8 @@ def test_an_interrupted_install_leaves_no_model_and_the_next_finishes(remote):
 
     with pytest.raises(KeyboardInterrupt):
         hub.model_folder("someone/tuned", interrupt)
-    with pytest.raises(NotDownloadedError):
-        hub.model_folder("someone/tuned", build_whisper_spec, may_download=False)
+    with no_downloads(), pytest.raises(NotDownloadedError):
+        hub.model_folder("someone/tuned", build_whisper_spec)
     assert (hub.model_folder("someone/tuned", build_whisper_spec) / "model.bin").exists()
 
 

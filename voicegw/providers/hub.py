@@ -14,6 +14,7 @@ import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +31,9 @@ _CONVERTED_WEIGHTS = "model.bin"
 _KEPT_FILES = ("tokenizer.json", "tokenizer_config.json", "preprocessor_config.json", "generation_config.json")
 _SMALL_FILES = (*_KEPT_FILES, "config.json", "vocab.json", "added_tokens.json", "vocabulary.json", "vocabulary.txt")
 
+# A caller that must not start a download, such as a quick check, sets this to False around its calls.
+may_download: ContextVar[bool] = ContextVar("may_download", default=True)
+
 log = structlog.get_logger()
 
 
@@ -37,9 +41,9 @@ def cache_folder() -> Path:
     return Path(os.environ.get("CACHE_DIRECTORY") or platformdirs.user_cache_path("voicegw")) / "models"
 
 
-async def fetch_model(name: str, build_spec: BuildSpec, *, may_download: bool = True) -> Path:
+async def fetch_model(name: str, build_spec: BuildSpec) -> Path:
     """`model_folder`, off the event loop and safe to cancel."""
-    return await _on_daemon_thread(lambda: model_folder(name, build_spec, may_download=may_download))
+    return await _on_daemon_thread(lambda: model_folder(name, build_spec))
 
 
 async def fetch_files(
@@ -51,15 +55,13 @@ async def fetch_files(
     folder = target or _cached(name)
 
     def fetch(work: Path) -> Path:
-        from voicegw.providers.download import download
-
-        download(name, work / "downloaded", needed=needed, first_of=first_of)
+        _download(name, work / "downloaded", needed=needed, first_of=first_of)
         return work / "downloaded"
 
     return await _on_daemon_thread(lambda: _install(name, folder, fetch))
 
 
-def model_folder(name: str, build_spec: BuildSpec, *, may_download: bool = True) -> Path:
+def model_folder(name: str, build_spec: BuildSpec) -> Path:
     """A folder that CTranslate2 can load. `name` is a hub name or an absolute path. Raises ProviderError."""
     if (source := Path(name)).is_absolute():
         with _file_errors(name):
@@ -69,15 +71,11 @@ def model_folder(name: str, build_spec: BuildSpec, *, may_download: bool = True)
         return _install(name, target, lambda work: _convert(name, source, build_spec, work / "converted"))
 
     def fetch(work: Path) -> Path:
-        from voicegw.providers.download import download
-
-        download(
+        _download(
             name, files := work / "downloaded", optional=_SMALL_FILES, first_of=(_CONVERTED_WEIGHTS, *WEIGHT_PATTERNS)
         )
         return files if (files / _CONVERTED_WEIGHTS).exists() else _convert(name, files, build_spec, work / "converted")
 
-    if not (may_download or os.path.exists(_cached(name))):  # noqa: PTH110 (Path.exists raises if it may not look)
-        raise NotDownloadedError(f"{name} is not downloaded yet", fix="`voicegw doctor` fetches it.")
     return _install(name, _cached(name), fetch)
 
 
@@ -92,7 +90,7 @@ async def _on_daemon_thread(work: Callable[[], Path]) -> Path:
         except Exception as error:
             outcome.set_exception(error)
 
-    threading.Thread(target=run, name="fetch-model", daemon=True).start()
+    threading.Thread(target=copy_context().run, args=[run], name="fetch-model", daemon=True).start()
     return await asyncio.wrap_future(outcome)
 
 
@@ -120,6 +118,8 @@ def _install(name: str, target: Path, make: Callable[[Path], Path]) -> Path:
     with _file_errors(name):
         if target.exists():
             return target
+        if not (may_download.get() or Path(name).is_absolute()):
+            raise NotDownloadedError(f"{name} is not downloaded yet")
         from filelock import FileLock
 
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -129,6 +129,12 @@ def _install(name: str, target: Path, make: Callable[[Path], Path]) -> Path:
                 make(work).rename(target)
                 shutil.rmtree(work)
     return target
+
+
+def _download(name: str, folder: Path, **files: Sequence[str]) -> None:
+    from voicegw.providers.download import download  # the hub's client is slow to import
+
+    download(name, folder, **files)
 
 
 def _convert(name: str, source: Path, build_spec: BuildSpec, folder: Path) -> Path:
