@@ -1,6 +1,7 @@
 """The top level of the config."""
 
 import os
+import re
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,7 +9,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 import platformdirs
 import tzlocal
-from pydantic import AfterValidator, Field, PrivateAttr, field_validator
+from pydantic import AfterValidator, Field, PrivateAttr, ValidationInfo, field_validator
 
 from voicegw.config.memory import MemoryConfig
 from voicegw.config.models import AuxiliaryConfig, LlmConfig
@@ -22,6 +23,9 @@ from voicegw.config.tools import ToolsConfig
 from voicegw.config.tts import TtsConfig
 from voicegw.exchange import ChatSettings
 
+DATABASE_URL_SECRET = "VOICEGW_DATABASE_URL"
+_POSTGRES_URL = re.compile(r"\w+://(?:[^@/?#\s]*@)?(?:\[[\da-fA-F:]+\]|[^@/?#:\s]*)(?::\d+)?(?:[/?][^@\s]*)?")
+
 
 @cache
 def _zones_by_lower_name() -> dict[str, str]:
@@ -30,11 +34,11 @@ def _zones_by_lower_name() -> dict[str, str]:
 
 def zone_name(typed: str) -> str:
     """The IANA name for a zone or its city in any letter case. Raises ValueError with the nearest one."""
-    zones, wanted = _zones_by_lower_name(), typed.strip().lower().replace(" ", "_")
+    zones, wanted = _zones_by_lower_name(), "_".join(typed.lower().split())
     by_city = (zone for lower, zone in sorted(zones.items()) if lower.endswith(f"/{wanted}"))
     if found := zones.get(wanted) or next(by_city, None):
         return found
-    hint = nearest(wanted, list(zones))
+    hint = nearest(wanted, list(zones.values()))
     raise ValueError(f"unknown time zone; {hint if len(hint) < 80 else 'use a name such as Asia/Kolkata'}")
 
 
@@ -45,7 +49,7 @@ def _default_data_dir() -> Path:
 class Config(Section):
     data_dir: ConfigPath = Field(default_factory=_default_data_dir)
     timezone: Annotated[str, AfterValidator(zone_name)] | None = None
-    database_url: str | None = Field(default=None, repr=False)
+    database_url: str | None = Field(default=None, repr=False, validate_default=True)
     system_prompt: str | None = None
     pronunciations: ConfigPath | None = None
     telegram: TelegramConfig = Field(default_factory=TelegramConfig)
@@ -66,9 +70,16 @@ class Config(Section):
 
     @field_validator("database_url")
     @classmethod
-    def _is_postgres(cls, url: str) -> str:
+    def _is_postgres(cls, written: str | None, info: ValidationInfo) -> str | None:
+        """Left out, it comes from the secrets, which is the place for one with a password."""
+        if not (url := written or (info.context or {})["secrets"].get(DATABASE_URL_SECRET)):
+            return None
+        source = "" if written else f" in {DATABASE_URL_SECRET}"
         if not url.startswith(("postgresql://", "postgres://")):
-            raise ValueError("expected postgresql://...; leave it out for SQLite")
+            raise ValueError(f"expected postgresql://...{source}; leave it out for SQLite")
+        # Otherwise a part of the password would be taken for the host or port, and shown in an error.
+        if not _POSTGRES_URL.fullmatch(url):
+            raise ValueError(f"the address{source} is malformed; write @ : / ? # in a password as %40 %3A %2F %3F %23")
         return url
 
     @property
