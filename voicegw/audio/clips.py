@@ -54,6 +54,7 @@ def _level(clip: Clip) -> Clip:
 def _change_tempo(samples: Samples, tempo: float) -> Samples:
     """Keeps the pitch."""
     graph = av.filter.Graph()
+    graph.threads = 1  # else it keeps a pool of threads until the garbage collector finds it
     source = graph.add_abuffer(sample_rate=RATE, format="flt", layout="mono")
     graph.link_nodes(source, graph.add("atempo", str(max(tempo, 0.5))), graph.add("abuffersink")).configure()
     frame = av.AudioFrame.from_ndarray(samples[None], "flt", "mono")
