@@ -22,7 +22,7 @@ class OpusEncoder:
         self._container = av.open(self._file, "w", format="ogg")
         stream = self._container.add_stream("libopus", RATE, _OPTIONS, layout="mono", bit_rate=_BITS_PER_S)
         assert isinstance(stream, av.AudioStream)
-        stream.thread_count = 1  # else its resampler may keep a pool of threads until the garbage collector finds it
+        stream.codec_context.thread_count = 1  # else its resampler may keep idle threads until it is collected
         self._stream = stream
 
     def add(self, clip: Clip) -> None:
