@@ -5,7 +5,7 @@ import time
 import pytest
 from sqlalchemy import delete, select, update
 
-from tests.memory.fakes import CHAT, Chat, Gate, backlog, tool_use, until
+from tests.memory.fakes import CHAT, Chat, Gate, backlog, remark, tool_use, until
 from tests.standins.groq import LARGE, SMALL, Failure, GroqStandIn
 from voicegw.errors import ProviderError, RequestTooLargeError
 from voicegw.health import Health
@@ -194,6 +194,14 @@ async def test_forcing_summarises_a_short_chat_with_tool_output_clipped(chat, su
     await chat.settle()
     status = await chat.status()
     assert status.summary and status.last_compression.tokens_after < status.last_compression.tokens_before < 1000
+
+
+async def test_forcing_a_chat_too_short_to_gain_calls_no_model(chat, summary_model):
+    await chat.say("Hello.")
+    await chat.say(remark(1) * 3)
+    chat.memory.compress_soon(CHAT)
+    await chat.settle()
+    assert not summary_model.requests
 
 
 async def test_probes_compress_with_each_real_model(make_config, database):

@@ -24,6 +24,7 @@ from voicegw.storage.database import Database
 from voicegw.storage.settings import read_settings
 
 _CALLS_AT_ONCE = 4
+_SMALLEST_PIECE = 150  # tokens; no summary could save anything on fewer, and trying would count as a failure
 _BACKLOG_PAUSE_S = 60  # a piece takes most of a minute's rate limit, which the reply's fallback may need
 _ALLOWANCE_CHECK_S = 3600.0
 
@@ -96,7 +97,7 @@ class Compressor:
             return _ALLOWANCE_CHECK_S
         start, end = due or conversation.backlog[-1]
         piece, has_more = window.take(window.exchanges_backwards(connection, conversation, start, end, budget), room)
-        if not piece:
+        if not piece or (due and not has_more and sum(exchange.tokens for exchange in piece) < _SMALLEST_PIECE):
             return None
         zone = self._config.zone(read_settings(connection, chat))
         return Job(conversation, start if has_more else piece[-1].start, end, piece[::-1], not due, zone)

@@ -56,7 +56,7 @@ def due_range(
     start = conversation.summarised_to
     pending = window.exchanges_backwards(connection, conversation, start, conversation.turn_count, budget)
     newest, has_more = window.take(pending, budget.compress_at)
-    if not (has_more or is_forced or conversation.failures or conversation.window_start > start):
+    if not (has_more or is_forced or conversation.window_start > start):
         return None
     kept, has_older = window.take(newest, budget.recent // 3 if is_forced else budget.recent)
     if kept and (has_older or has_more):
