@@ -1,0 +1,1 @@
+"""Builds the tables in voicegw/route/tables."""
