@@ -107,4 +107,4 @@ def test_a_reported_language_maps_to_the_likeliest_spoken_one(listed, preferred,
     ],
 )
 def test_detection_chooses_among_the_spoken_languages(preferred, chances, likeliest):
-    assert Spoken(("en", "ml"), preferred).weigh(chances)[0] == likeliest
+    assert Spoken(("en", "ml"), preferred).weigh(chances) == likeliest

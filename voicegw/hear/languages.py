@@ -26,16 +26,15 @@ class Spoken:
         """The preferred one first."""
         return tuple(dict.fromkeys(filter(None, [self.preferred, *self.listed])))
 
-    def weigh(self, chances: Mapping[str, float]) -> tuple[str, float]:
-        """The likeliest language by a model's chances for each, and its share among the spoken ones."""
+    def weigh(self, chances: Mapping[str, float]) -> str:
+        """The likeliest language by a model's chances for each."""
         weights = {language: chances.get(language, 0) for language in self.languages}
         if kin := [language for language in _SOUTHERN if language in weights]:
             strays = sum(chances.get(language, 0) for language in _SOUTHERN if language not in weights)
             weights[max(kin, key=weights.__getitem__)] += strays
         if self.preferred and self.preferred != "en":
             weights[self.preferred] *= _PREFERENCE_WEIGHT
-        best = max(weights, key=weights.__getitem__)
-        return best, weights[best] / (sum(weights.values()) or 1)
+        return max(weights, key=weights.__getitem__)
 
     def nearest(self, reported: str | None, text: str) -> str:
         """The likeliest language when a service names just one, or none."""

@@ -30,12 +30,13 @@ _PIECE_S = 24.0
 _MALAYALAM_PIECE_S = 10.0  # about 300 tokens, of the 444 that fit
 # With no silence after the speech, Whisper does not know to stop, and repeats itself.
 _SHORTEST_WINDOW_S, _PADDING_S, _FULL_WINDOW_S = 8.0, 1.5, 30.0
-_QUICK_BEAM, _CAREFUL_BEAM = 3, 5
+# The beam size of each pass over the short window, and the mean log-probability that settles it.
+_SHORT_PASSES = ((1, -0.2), (3, -0.7))
+_FULL_PASS_BEAM = 5
 _PEAK = 0.7
-_SURE_LANGUAGE_SHARE = 0.9
 # Signs that the short window failed.
 _MOST_TOKENS_PER_S, _FEWEST_WORDS_PER_S = 8, 1.5
-_LOWEST_LOG_PROBABILITY, _MOST_COMPRESSION = -0.6, 1.8
+_MOST_COMPRESSION = 2.0
 
 log = structlog.get_logger()
 
@@ -101,23 +102,18 @@ class LocalEngine(Engine):
 def _hear(whisper: "Whisper", sound: Sound, language: str | None, spoken: Spoken) -> Heard:
     samples = sound.samples()
     samples *= _PEAK / max(float(np.abs(samples).max()), 1e-4)
-    full = None
     if language in (None, "en"):
         short = whisper.encode(samples, max(_SHORTEST_WINDOW_S, sound.seconds + _PADDING_S))
         if language is None:
-            language, share = spoken.weigh(whisper.language_chances(short))
-            if share < _SURE_LANGUAGE_SHARE:
-                full = whisper.encode(samples, _FULL_WINDOW_S)
-                language, _ = spoken.weigh(whisper.language_chances(full))
+            language = spoken.weigh(whisper.language_chances(short))
             if language != "en":
                 return Heard(None, language)  # it may have another engine, or need shorter pieces
         most_tokens = int(_MOST_TOKENS_PER_S * (sound.seconds + 1))
-        draft = whisper.write(short, language, beam_size=_QUICK_BEAM, max_tokens=most_tokens)
-        if _is_plausible(draft, sound):
-            return Heard(draft.text, language, draft.mean_log_probability)
-    if full is None:
-        full = whisper.encode(samples, _FULL_WINDOW_S)
-    draft = whisper.write(full, language, beam_size=_CAREFUL_BEAM)
+        for beam_size, lowest_log_probability in _SHORT_PASSES:
+            draft = whisper.write(short, language, beam_size=beam_size, max_tokens=most_tokens)
+            if draft.mean_log_probability > lowest_log_probability and _is_plausible(draft, sound):
+                return Heard(draft.text, language, draft.mean_log_probability)
+    draft = whisper.write(whisper.encode(samples, _FULL_WINDOW_S), language, beam_size=_FULL_PASS_BEAM)
     return Heard(draft.text, language, draft.mean_log_probability, draft.hit_token_cap)
 
 
@@ -127,7 +123,6 @@ def _is_plausible(draft: "Draft", sound: Sound) -> bool:
     return (
         not draft.hit_token_cap
         and not _ends_with_repeat(words)
-        and draft.mean_log_probability > _LOWEST_LOG_PROBABILITY
         and len(written) < _MOST_COMPRESSION * len(zlib.compress(written))
         and len(words) >= int(_FEWEST_WORDS_PER_S * speech_s)
     )
