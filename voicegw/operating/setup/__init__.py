@@ -1,0 +1,1 @@
+"""`voicegw init`: asks, checks and writes a first config."""
