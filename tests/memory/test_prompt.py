@@ -32,6 +32,11 @@ async def test_history_comes_first_and_the_time_last(chat):
     assert rest[2]["content"].startswith("What do I grow?") and rest[2]["content"].endswith("It is noon.")
 
 
+async def test_a_tiny_model_reads_the_users_words_last(open_memory):
+    _, last = (await Chat(open_memory(FakeModel(context_length=2048))).prompt("What time is it?")).messages
+    assert last["content"].endswith("It is noon.\n\nWhat time is it?")
+
+
 async def test_recording_twice_with_one_key_stores_once(chat):
     for _ in range(2):
         await chat.memory.record(CHAT, "key", [Entry("user", "Once", START), Entry("assistant", "Yes", START)])

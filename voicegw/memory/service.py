@@ -63,9 +63,7 @@ class Memory:
     ) -> Prompt:
         """`turn` is the new message with its tool calls and results so far. It waits for no model."""
         self._preamble = instructions, tools
-        request = Request(
-            chat, instructions, tools, turn, context, self._budget(chat), self._reply_model.supports_tools
-        )
+        request = Request(chat, instructions, tools, turn, context, self._budget(chat), self._reply_model)
         asked = " ".join(entry.text for entry in turn if entry.role == "user")
         prompt, trim = await self._database.read(build, request, (await self._indexer.finder(chat, asked)).for_prompt)
         if trim:
@@ -127,7 +125,7 @@ class Memory:
 
     async def status(self, chat: ChatKey) -> MemoryStatus:
         budget, gauge = self._budget(chat), self._gauge(chat)
-        request = Request(chat, *self._preamble, (), "", budget, self._reply_model.supports_tools)
+        request = Request(chat, *self._preamble, (), "", budget, self._reply_model)
 
         def read(connection: Connection) -> MemoryStatus:
             prompt, _ = build(connection, request, lambda *_: "")
