@@ -1,6 +1,6 @@
 """Local transcription beside stock faster-whisper, on the same model, threads and files, note by note in turn.
 
-python -m benchmarks.hearing [--model small] [--threads 2] [--notes 45] [--long-minutes 30]
+OPENBLAS_NUM_THREADS=1 python -m benchmarks.hearing [--model base] [--threads 2] [--notes 45] [--long-minutes 30]
 """
 
 import argparse
@@ -90,7 +90,7 @@ async def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model")
     parser.add_argument("--threads", type=int, default=1)
-    parser.add_argument("--notes", type=int, default=15)
+    parser.add_argument("--notes", type=int, default=10)
     parser.add_argument("--long-minutes", type=int, help="hear one long note instead")
     options = parser.parse_args()
 
