@@ -8,7 +8,9 @@ from voicegw.storage.tables.inbox import inbox
 
 
 def _tables_by_chat() -> list[Table]:
-    return [table for table in reversed(every_table().sorted_tables) if "chat" in table.c]
+    """`histories` comes first: memory's writers lock its row, so none can add rows behind the later deletes."""
+    tables = [table for table in reversed(every_table().sorted_tables) if "chat" in table.c]
+    return sorted(tables, key=lambda table: table.name != "histories")
 
 
 def histories_of(connection: Connection, chat_id: str) -> list[ChatKey]:
