@@ -42,15 +42,20 @@ def manglish_pairs(data: Path) -> list[tuple[str, str]]:
     ]
 
 
+def listed_lines(name: str) -> list[str]:
+    lines = (_WORD_LISTS / f"{name}.txt").read_text(encoding="utf-8").splitlines()
+    return [line for line in lines if not line.startswith("#")]
+
+
 def listed(name: str) -> Iterator[tuple[str, str, str]]:
     """Each entry of a word list, with its [section] and its @ tier."""
     section = tier = ""
-    for line in (_WORD_LISTS / f"{name}.txt").read_text(encoding="utf-8").splitlines():
+    for line in listed_lines(name):
         if line.startswith("["):
             section = line.strip("[]")
         elif line.startswith("@"):
             tier = line.removeprefix("@").strip()
-        elif not line.startswith("#"):
+        else:
             yield from ((entry, section, tier) for entry in line.split())
 
 

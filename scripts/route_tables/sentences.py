@@ -14,13 +14,15 @@ from voicegw.route.judge import LATIN_WORD, describe_word, sentence_features
 from voicegw.route.scripts import fold
 from voicegw.route.table import write_table
 
-from .corpus import listed, listed_pairs, manglish_pairs, rows
+from .corpus import listed, listed_lines, listed_pairs, manglish_pairs, rows
 from .forms import spoken_forms
 from .romanise import romanise
 
 _MADE_UP_SENTENCES = 9000  # of each language
 _ENGLISH_COMMENT_COPIES = 8  # they are few, and the only informal English there is
+_FRAME_COPIES = 50
 _ASSISTANT_SHARE = 0.25
+_OPENERS = ("", "", "", "Super", "Full", "Ok", "Best")  # before a lone Malayalam noun
 _LEAST_COUNT = 3
 _STEPS = 150
 _WEIGHT_DECAY = 10.0
@@ -41,10 +43,11 @@ def build_sentence_model(data: Path) -> None:
         *_english_with_borrowings([text for text in english if len(text) < 160], _borrowings(data), random),
         *_without_malayalam(manglish_comments),
     ]
+    nouns = [word for word, form in spoken_forms().items() if form.kind == "noun"]
     manglish = [
         *(text for text, is_manglish, _ in public if is_manglish),
         *_manglish_with_loanwords(random),
-        *(romanise(word, random).title() for word, form in spoken_forms().items() if form.kind == "noun"),
+        *(_maybe_tidied(f"{random.choice(_OPENERS)} {romanise(noun, random)}", random) for noun in nouns),
     ]
     weights = _fit([list(sentence_features(text)) for text in english + manglish], first_manglish=len(english))
     write_table("sentence", ((feature, f"{weight:.2f}") for feature, weight in weights.items() if abs(weight) > 0.01))
@@ -97,6 +100,12 @@ def _borrowings(data: Path) -> list[str]:
 
 def _english_with_borrowings(sentences: list[str], names: list[str], random: Random) -> Iterator[str]:
     """English about Kerala, which the data lacks: content words give way to its foods, places and names."""
+
+    def borrow(_: re.Match[str]) -> str:
+        borrowed = " ".join(random.sample(names, random.choice((1, 1, 2))))
+        return borrowed.title() if random.random() < 0.5 else borrowed
+
+    yield from (re.sub(r"\*", borrow, frame) for frame in listed_lines("frames") * _FRAME_COPIES)
     for sentence in random.choices(sentences, k=_MADE_UP_SENTENCES):
         words = sentence.split()
         if random.random() < 0.15:
@@ -108,7 +117,7 @@ def _english_with_borrowings(sentences: list[str], names: list[str], random: Ran
         for place in random.sample(content, min(len(content), len(words) // 2, random.randint(1, 4))):
             name = random.choice(names)
             words[place] = name.title() if random.random() < 0.5 else name
-        yield " ".join(words)
+        yield " ".join(words) if sentence.endswith(".") else _maybe_tidied(" ".join(words), random)
 
 
 def _manglish_with_loanwords(random: Random) -> Iterator[str]:
@@ -124,4 +133,9 @@ def _manglish_with_loanwords(random: Random) -> Iterator[str]:
         ]
         for _ in range(random.choice((1, 1, 1, 2, 2, 3))):
             words.insert(random.choice((len(words), random.randint(0, len(words)))), romanise(next(grammar), random))
-        yield " ".join(words)
+        yield _maybe_tidied(" ".join(words), random)
+
+
+def _maybe_tidied(text: str, random: Random) -> str:
+    text = text.strip()
+    return f"{text[0].upper()}{text[1:]}." if random.random() < 0.5 else text

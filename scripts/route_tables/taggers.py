@@ -8,8 +8,8 @@ from random import Random
 import wordfreq
 
 from voicegw.route.letters import to_sounds, unify
+from voicegw.route.spelling import english_tracks, guess, manglish_tracks
 from voicegw.route.table import table, write_table
-from voicegw.route.words import english_tracks, guess, manglish_tracks
 
 from .align import align
 from .corpus import listed_pairs, manglish_pairs, rows

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 from voicegw.exchange import Route
 from voicegw.route.judge import LATIN_WORD, manglish_odds
-from voicegw.route.letters import MALAYALAM
+from voicegw.route.letters import MALAYALAM, MALAYALAM_WORD
 from voicegw.route.scripts import FOREIGN_WORD, fold
 
-_MALAYALAM_WORD = re.compile(f"[{MALAYALAM}][{MALAYALAM}\u200c\u200d]*")
 # Malayalam that an English sentence only talks about: in quotes or brackets, or a lone letter.
 _MENTION = re.compile(f"[\"“'(][{MALAYALAM}\u200c\u200d ?!.,]++[\"”')](?!-)|(?<![^ ])[അ-ഹ](?=[ .,]|$)")
 _SHORT_WORDS = 2
@@ -33,10 +32,10 @@ def decide(sentence: str) -> Decision:
     folded = fold(sentence)
     latin_words = len(LATIN_WORD.findall(folded))
     odds = manglish_odds(folded) if latin_words else 0.0
-    if malayalam_words := len(_MALAYALAM_WORD.findall(folded)):
+    if malayalam_words := len(MALAYALAM_WORD.findall(folded)):
         if not latin_words:
             return Decision(sentence, "malayalam", "Malayalam script", has_malayalam=True)
-        is_mention = latin_words >= _WORDS_AROUND_A_MENTION and not _MALAYALAM_WORD.search(_MENTION.sub("", folded))
+        is_mention = latin_words >= _WORDS_AROUND_A_MENTION and not MALAYALAM_WORD.search(_MENTION.sub("", folded))
         if odds < -_SURE_ODDS and (is_mention or latin_words >= _WORDS_THAT_OUTWEIGH_ONE * malayalam_words):
             return Decision(sentence, "english", "English that quotes Malayalam", True, True, odds)
         return Decision(sentence, "mixed", "Malayalam script and Latin words", True, True, odds)

@@ -16,6 +16,7 @@ _LISTED_SCORE = 10.5  # of a chat spelling that the word lists name
 _UNLISTED_ENGLISH, _UNLISTED_MANGLISH = math.log(0.01), math.log(0.15)
 _COMMONEST_ENGLISH = -7.0  # "the" and "of" are no commoner than this among Malayalam words
 _RAREST_STEM = -13.5
+_NAME_LEAN = 5.0  # English text has Kozhikode too, but it is said the Malayalam way
 _STEM_LEAN = -3.0
 _LONGEST_ENDING = 16
 _SHORTEST_STEM, _SHORTEST_PILE = 4, 5  # letters
@@ -49,6 +50,8 @@ def weigh(word: str) -> Evidence:
         as_english = max(as_english, min(english, _COMMONEST_ENGLISH))
     if match:
         as_manglish = max(as_manglish, match.score - _LOG_LEXICON_SIZE)
+        if match.kind == "name" and (english or -math.inf) < COMMON_ENGLISH:
+            as_english = min(as_english, as_manglish - _NAME_LEAN)
     return Evidence(as_manglish - as_english, english, match)
 
 

@@ -7,13 +7,15 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from voicegw.route.evidence import COMMON_ENGLISH, LONGEST_WORD, english_with_ending, shorten, weigh
-from voicegw.route.matching import SURE_SCORE
+from voicegw.route.matching import SURE_SCORE, name_match
 from voicegw.route.table import table
 
 LATIN_WORD = re.compile(f"[A-Za-z]{{1,{LONGEST_WORD}}}(?:'(?:s|t|m|d|ll|re|ve|am|clock)(?![A-Za-z]))?")
 
 _QUOTATION = re.compile(r'"[^"]{1,60}"|“[^”]{1,60}”')
-_MARGIN = 0.8  # Manglish in an English voice is the worse mistake
+_MARGIN = 0.95  # Manglish in an English voice is the worse mistake
+_TIDY = re.compile(r"[A-Z](?:[^.#]|\. |\.\d)*[A-Za-z\d)\"] ?[.!?]")
+_CLASSES = {"grammar1": "grammar", "grammar+english": "grammar", "noun1": "noun"}
 _GLUE = -6.3  # log frequency
 _PULL = 0.2  # how much of a neighbour's lean carries over
 _MOST_LEAN = 6.0
@@ -37,6 +39,9 @@ def sentence_features(sentence: str) -> Iterator[str]:
     english_share = (classes["glue"] + classes["english"]) * 4 // max(len(written), 1)
     yield f"mix {grammar} {glue} {english_share}"
     yield f"foreign {grammar} {foreign} {english_share}"
+    # A tidy sentence with no Malayalam grammar is English, however many names it has. A scribbled one may not be.
+    is_tidy = bool(_TIDY.fullmatch(sentence))
+    yield f"tidy {is_tidy:d} {grammar} {min(classes['noun'], 1)} {min(english_share, 2)}"
     yield f"glue {min(classes['glue'], 9)}"
     common = sum((weigh(shorten(word)).english or -math.inf) > COMMON_ENGLISH for word in written)
     yield f"common {common * 8 // max(len(written), 1)}"
@@ -55,7 +60,7 @@ def are_manglish(words: Sequence[str | None], bias: float) -> list[bool]:
 def describe_word(word: str, *, is_capitalised: bool) -> tuple[str, tuple[str, ...]]:
     """The word's class, and its features. "glue" is English grammar: the, of, was."""
     evidence = weigh(word)
-    match = evidence.match
+    match = (is_capitalised and name_match(word)) or evidence.match
     kind = f"{match.kind}{match.score > SURE_SCORE:d}" if match else "unmatched"
     if english_with_ending(word):
         kind = "grammar+english"
@@ -67,7 +72,7 @@ def describe_word(word: str, *, is_capitalised: bool) -> tuple[str, tuple[str, .
     if kind.startswith("name"):
         return "name", features
     shape = (*(f"end {case} {word[-size:]}" for size in (2, 3, 4)), f"length {case} {min(len(word) // 3, 5)}")
-    return "grammar" if kind.startswith("grammar") else "foreign", features + shape
+    return _CLASSES.get(kind, "foreign"), features + shape
 
 
 @lru_cache(maxsize=4096)

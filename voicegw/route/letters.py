@@ -9,6 +9,7 @@ VOWELS = "അആഇഈഉഊഋഎഏഐഒഓഔ"
 VOWEL_SIGNS = dict(zip(VOWELS, ("", *"ാിീുൂൃെേൈൊോൗ"), strict=True))
 CHILLUS = dict(zip("ണനരലളക", "ൺൻർൽൾൿ", strict=True))
 MALAYALAM = "\u0d00-\u0d63\u0d7a-\u0d7f"  # a range: letters and their signs, without numerals
+MALAYALAM_WORD = re.compile(f"[{MALAYALAM}][{MALAYALAM}\u200c\u200d]*")
 
 # Stands between a bare consonant and a vowel that is written in full, as in വാട്സ്ആപ്പ്.
 _BREAK = "'"

@@ -26,6 +26,7 @@ _HABITS = [
         ("(?<=[ao])(?=i)|(?<=[ie])(?=[aou])", "y"),  # poi, sheriano
         ("(?<=[^aeiou])(?:ey|ee|ae|ea)$|^ea", "e"),  # alley, polee
         ("oo$", "o"),
+        ("(?<=[^aeiou])y$", "i"),  # Thalassery
         ("(?<=^[aei]v)(?=d)", "i"),  # evdeya
         ("(?<=ng)(?=[nl])|(?<=^nj)(?=n)|(?<=r)(?=ch)|(?<=^er)(?=n)", "a"),  # engneya, kurch
         ("^[io](?=nd|ll)|(?<=^k)o|(?<=^th)o|(?<=^p)o(?=r)", "u"),  # indavum, kozhappam
@@ -87,6 +88,12 @@ def best_match(table_name: str, latin: str, *, only: Kind | None = None) -> Matc
         return None
     score, sounds, kind = max(matches)
     return Match(from_sounds(sounds), score, cast(Kind, kind))
+
+
+def name_match(latin: str) -> Match | None:
+    """Inside a sentence, a capital tells Anu from ആണ് and Kollam from കൊള്ളാം."""
+    match = best_match("spoken", latin, only="name")
+    return match if match and match.score > SURE_SCORE else None
 
 
 def loosest_match(latin: str) -> Match | None:

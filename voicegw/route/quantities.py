@@ -52,7 +52,9 @@ _NOUN_FOLLOWS = re.compile(
     f" (?!ആണ|ആയ|ആക|മുതൽ|വരെ|എന്ന|അമർത്ത|അല്ല|ഉം|ൽ|a+n[uo]|muthal|vare|enn|press|amarth|il\\b|nu\\b)[a-z{MALAYALAM}]",
     re.IGNORECASE,
 )
-_NAMES_A_NUMBER = re.compile(r"(?:number|no\.|platform|step|option|page|class|നമ്പർ|ഘട്ടം|പ്ലാറ്റ്ഫോം) $", re.IGNORECASE)
+_NAMES_A_NUMBER = re.compile(
+    rf"(?:number|no\.|platform|step|option|page|class|നമ്പർ|ഘട്ടം|പ്ലാറ്റ്ഫോം|{'|'.join(_MONTHS.values())}) $", re.IGNORECASE
+)
 _NEARBY_CHARS = 30
 
 

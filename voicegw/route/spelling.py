@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from voicegw.route.alphabet import spell_out
 from voicegw.route.evidence import COMMON_ENGLISH, english_with_ending, manglish_with_ending, shorten, weigh
-from voicegw.route.matching import SURE_SCORE, best_match, respell
+from voicegw.route.matching import SURE_SCORE, name_match, respell
 from voicegw.route.sandhi import as_ending, join
 from voicegw.route.table import table
 
@@ -64,9 +64,8 @@ def spell(written: str, *, is_manglish: bool) -> Spelling:
 
 
 def as_name(written: str) -> Spelling | None:
-    """Inside a sentence, a capital tells Anu from ആണ് and Kollam from കൊള്ളാം."""
-    match = best_match("spoken", written.lower(), only="name") if written.istitle() else None
-    return Spelling(match.spelling, "Manglish: a name") if match and match.score > SURE_SCORE else None
+    match = name_match(written.lower()) if written.istitle() else None
+    return Spelling(match.spelling, "Manglish: a name") if match else None
 
 
 def attach(word: str, written_ending: str) -> str:
