@@ -5,10 +5,12 @@ from dataclasses import dataclass
 
 import pytest
 from aiohttp import web
+from typer.testing import CliRunner
 
 from tests.standins.groq import GroqStandIn
 from tests.standins.sound import tone_file
 from tests.standins.telegram import TelegramStandIn
+from voicegw.cli import app
 
 
 @pytest.fixture(autouse=True)
@@ -61,5 +63,18 @@ def command(tmp_path):
         )
         out, err = await process.communicate(stdin.encode())
         return Done(process.returncode, out.decode(), err.decode())
+
+    return run
+
+
+@pytest.fixture
+def init(monkeypatch):
+    """Runs `init` with no terminal, in this process, and returns what it printed. Its errors are raised."""
+    monkeypatch.setattr("voicegw.logs.configure", lambda _: None)  # it would outlive the test
+
+    async def run(*words):
+        result = await asyncio.to_thread(CliRunner().invoke, app, ["init", *map(str, words)], catch_exceptions=False)
+        assert result.exit_code == 0, result.output
+        return result.output
 
     return run

@@ -5,6 +5,7 @@ import pytest
 
 from tests.standins.groq import FOREVER, KEY, LARGE, SMALL, Heard, Reply, unavailable
 from tests.standins.telegram import TOKEN
+from voicegw.errors import VoicegwError
 from voicegw.operating import doctor
 from voicegw.operating.findings import attempt
 from voicegw.storage.database import Database
@@ -61,11 +62,12 @@ async def test_a_dead_fallback_fails_with_its_cause_and_fix_and_the_owner_is_tol
 
 async def test_a_paired_owner_is_told_too(configure, telegram):
     config = configure(bot={"allowed_users": []})
-    assert not await doctor.tell_owner(config, [])
+    with pytest.raises(VoicegwError, match="no owner"):
+        await doctor.tell_owner(config, [])
     database = Database(config)
     await database.write(access.add_user, 77, "Asha", is_owner=True)
     database.close()
-    assert await doctor.tell_owner(config, [])
+    await doctor.tell_owner(config, [])
     assert len(telegram.texts(77)) == 1
 
 
@@ -80,7 +82,7 @@ async def test_a_hung_summary_model_fails_at_its_timeout(configure, groq):
 async def test_any_transcript_passes_but_an_empty_one(configure, groq):
     groq.script_transcription(Heard("Something else entirely."), Heard(""))
     [problem] = await problems(configure())
-    assert (problem.area, problem.is_fallback, problem.status) == ("stt", True, "failed")
+    assert (problem.subject, problem.status) == ("groq/whisper-large-v3", "failed")
 
 
 async def test_one_failure_hides_no_other(configure, groq, voice_script, monkeypatch):

@@ -1,11 +1,11 @@
 """`voicegw doctor`."""
 
-import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from voicegw.cli.common import ConfigOption, JsonOption, print_json, start
+from voicegw.errors import VoicegwError
 
 if TYPE_CHECKING:
     from voicegw.config import Config
@@ -46,6 +46,9 @@ async def _report(config: "Config", *, download: bool, notify: bool, as_json: bo
     if not as_json:
         statuses = [finding.status for finding in findings]
         print(f"\nPassed: {statuses.count('ok')}. Warnings: {statuses.count('warning')}. Failed: {len(failures)}.")
-    if failures and notify and not await doctor.tell_owner(config, failures):
-        print("voicegw: the bot has no owner to notify", file=sys.stderr)
+    if failures and notify:
+        try:
+            await doctor.tell_owner(config, failures)
+        except VoicegwError as error:
+            raise VoicegwError(f"the owner was not told: {error.cause}") from None
     return not failures

@@ -4,7 +4,7 @@ import asyncio
 import shutil
 import tempfile
 from collections.abc import AsyncIterator, Iterator
-from contextlib import aclosing, asynccontextmanager, closing, contextmanager, suppress
+from contextlib import aclosing, asynccontextmanager, closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -76,17 +76,16 @@ async def check_telegram(config: Config) -> list[Finding]:
     return [finding, *(finding.warning(concern.cause, concern.fix) for concern in concerns)]
 
 
-async def tell_owner(config: Config, failures: list[Finding]) -> bool:
-    """Sent directly, because the bot's queue may be what is broken. False if the bot has no owner."""
-    owner = config.telegram.owner or next(iter(config.telegram.allowed_users), None)
-    if not owner:
-        with suppress(StorageError), closing(Database(config)) as database:
+async def tell_owner(config: Config, failures: list[Finding]) -> None:
+    """Sent directly, because the bot's queue may be what is broken."""
+    if not (owner := checkup.configured_owner(config.telegram)):
+        with closing(Database(config)) as database:
             owner = await database.read(access.owner_of, config.telegram)
-    if owner:
-        problems = (f"{failure.title}: {failure.detail}\nFix: {failure.fix}" for failure in failures)
-        async with aclosing(Api(config)) as api:
-            await checkup.send_report(api, owner, "\n\n".join(["voicegw doctor found a problem.", *problems]))
-    return bool(owner)
+    if not owner:
+        raise VoicegwError("the bot has no owner")
+    problems = (f"{failure.title}: {failure.detail}\nFix: {failure.fix}" for failure in failures)
+    async with aclosing(Api(config)) as api:
+        await checkup.send_report(api, owner, "\n\n".join(["voicegw doctor found a problem.", *problems]))
 
 
 @contextmanager

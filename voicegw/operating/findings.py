@@ -47,7 +47,7 @@ async def attempt(area: str, subject: str, check: Callable[[], Awaitable[str]], 
     try:
         status, detail = "ok", await check()
     except NotDownloadedError as error:
-        fix = "`voicegw doctor --download` fetches and tries it; `serve` fetches it as it starts."
+        fix = "`voicegw doctor --download` fetches and tries it."
         return Finding(area, subject, "warning", error.cause, fix)
     except VoicegwError as error:
         status, detail, fix = "failed", error.cause, error.fix or usual_fix

@@ -23,6 +23,10 @@ class _GetChat(TelegramMethod[Json]):
     chat_id: int
 
 
+def configured_owner(telegram: TelegramConfig) -> int | None:
+    return telegram.owner or next(iter(telegram.allowed_users), None)
+
+
 async def examine_bot(api: Api, config: Config) -> tuple[str, list[VoicegwError]]:
     """The bot's @name, and what would work less well than its owner expects. Raises what would stop `serve`."""
     telegram = config.telegram
@@ -33,7 +37,7 @@ async def examine_bot(api: Api, config: Config) -> tuple[str, list[VoicegwError]
     if telegram.allowed_groups and not me.can_read_all_group_messages:
         fix = "Make the bot an admin there, or turn the mode off with @BotFather's /setprivacy and add the bot again."
         concerns.append(VoicegwError("privacy mode is on, so the bot does not get voice notes in groups", fix=fix))
-    if owner := telegram.owner or next(iter(telegram.allowed_users), None):
+    if owner := configured_owner(telegram):
         concerns.append(await _owner_concern(api, owner))
     return f"@{me.username}", [concern for concern in concerns if concern]
 

@@ -16,6 +16,7 @@ from voicegw.operating.hermes import models, speech
 from voicegw.operating.hermes.history import read_history
 from voicegw.operating.hermes.home import Home, as_block, as_list, plain_name
 from voicegw.storage.database import Database
+from voicegw.telegram.checkup import configured_owner
 
 _STOCK_PERSONA = re.compile(
     r"^(?:You are Hermes Agent, an intelligent AI .*investigations\.|# Hermes Agent Persona)$", re.M
@@ -49,7 +50,7 @@ class Migration:
 
     def bring_history(self, config: Config) -> None:
         """Safe to repeat."""
-        owner = config.telegram.owner or next(iter(config.telegram.allowed_users), None)
+        owner = configured_owner(config.telegram)
         with closing(Database(config)) as database:
             if owner and self._memories:
                 self._bring_memories(database, str(owner))

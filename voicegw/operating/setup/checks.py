@@ -9,10 +9,15 @@ from voicegw.errors import ConfigError
 from voicegw.health import Probe
 from voicegw.operating import doctor
 from voicegw.operating.findings import Finding
+from voicegw.providers.chat_models import is_demo
 
 
 async def models(config: Config) -> list[Finding]:
-    return await _probe(config, lambda probe: probe.area in ("stt", "llm", "compression"))
+    def is_wanted(probe: Probe) -> bool:
+        # A summary by the demo model would take long, and tell nothing about a key.
+        return probe.area in ("stt", "llm") or (probe.area == "compression" and not is_demo(config))
+
+    return await _probe(config, is_wanted)
 
 
 async def fine_tune(config: Config) -> list[Finding]:
