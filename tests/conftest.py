@@ -7,12 +7,31 @@ import yaml
 from hypothesis import settings
 
 from tests.gateway import Gateway
+from tests.postgres import MISSING, Postgres, find_programs
 from voicegw.config import load_config
 from voicegw.storage.database import Database
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the command does
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--postgres", action="store_true", help="make_config names a PostgreSQL database, not SQLite")
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if not find_programs():
+        pytest.skip(MISSING)
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def database_url(postgres):
+    """An empty PostgreSQL database."""
+    return postgres.new_database()
 
 
 @pytest.fixture(autouse=True)
@@ -25,12 +44,15 @@ def no_ambient_secrets(monkeypatch, tmp_path):
 
 
 @pytest.fixture
-def make_config(tmp_path):
+def make_config(tmp_path, request):
     """Writes config.yaml with these top-level keys, and loads it as a command would."""
+    storage = {"data_dir": str(tmp_path / "data")}
+    if request.config.getoption("--postgres"):
+        storage["database_url"] = request.getfixturevalue("database_url")
 
     def make(**keys):
         path = tmp_path / "config.yaml"
-        path.write_text(yaml.safe_dump({"data_dir": str(tmp_path / "data")} | keys, allow_unicode=True))
+        path.write_text(yaml.safe_dump(storage | keys, allow_unicode=True))
         return load_config(path)
 
     return make

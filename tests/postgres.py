@@ -59,6 +59,10 @@ class Postgres:
         self._run("pg_ctl", "--wait", "--mode", mode, "stop")
         self._is_running = False
 
+    @property
+    def pid(self):
+        return int((self._folder / "data/postmaster.pid").read_text().split()[0])
+
     def new_database(self, options=""):
         """Returns its URL."""
         server, name = f"postgresql://voicegw@127.0.0.1:{self._port}", f"test{next(self._names)}"

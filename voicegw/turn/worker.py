@@ -20,7 +20,7 @@ log = structlog.get_logger()
 MAX_RUNNING_TURNS = 256
 _MAX_CRASHES = 6  # runs in a row that ended with the process before finishing a step
 _RETRY_WAITS_S = (0.2, 1.0)  # after an error that nobody expected
-_STORAGE_WAIT_S = 1.0
+_STORAGE_WAIT_S = _WATCH_S = 1.0
 _FINISH_S, _LAST_SENDS_S = 6.0, 1.5  # at shutdown; systemd users are promised 10 s in all
 
 
@@ -88,7 +88,7 @@ class Worker:
                     return True
                 self._running[claim.id] = task = asyncio.create_task(self._run(claim, handler))
                 task.add_done_callback(lambda _, turn_id=claim.id: self._running.pop(turn_id))  # type: ignore[misc]
-                await asyncio.wait([task])
+                await self._watch(task, claim)
 
     def cancel(self, turn_id: int) -> None:
         if task := self._running.get(turn_id):
@@ -107,6 +107,13 @@ class Worker:
         for task in self._running.values():
             task.cancel()
         await self._wait_for_turns(1)
+
+    async def _watch(self, task: asyncio.Task[None], claim: Claim) -> None:
+        """Waits for the turn, and ends it if another process stops it or takes it over."""
+        while (await asyncio.wait([task], timeout=_WATCH_S))[1]:
+            with suppress(StorageError):
+                if not task.cancelling() and not await self._database.read(inbox.holds, claim):
+                    task.cancel()
 
     async def _wait_for_turns(self, timeout_s: float) -> None:
         if self._running:

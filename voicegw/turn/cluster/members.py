@@ -14,12 +14,13 @@ _HEARTBEAT = """
     UPDATE procrastinate_workers SET last_heartbeat = now() WHERE id = %s
     RETURNING (SELECT count(*) FROM procrastinate_workers)
 """
-# A process that froze inside a transaction would keep its row locks for ever. The server's own
+# A process that froze inside a transaction would block the others for ever. The server's own
 # idle_in_transaction_session_timeout misses one that froze in the middle of a batch of statements.
 _END_STUCK_WRITES = """
     SELECT pg_terminate_backend(pid) FROM pg_stat_activity
     WHERE datname = current_database() AND usename = current_user AND application_name = %s
-      AND backend_xid IS NOT NULL AND wait_event = 'ClientRead' AND state_change < now() - make_interval(secs => %s)
+      AND wait_event = 'ClientRead' AND state_change < now() - make_interval(secs => %s)
+      AND pid IN (SELECT unnest(pg_blocking_pids(pid)) FROM pg_stat_activity WHERE wait_event_type = 'Lock')
 """
 _DROP_DEAD = text("""
     DELETE FROM procrastinate_workers

@@ -1,0 +1,1 @@
+"""Real `voicegw serve` processes under kills, faults and load. See `python -m benchmarks.chaos --help`."""
