@@ -18,7 +18,7 @@ from voicegw.config import parse_config
 from voicegw.config.secrets import Secrets
 from voicegw.health import Health
 from voicegw.memory import Entry, Memory, import_entries
-from voicegw.providers.chat_models import reply_model, summary_model
+from voicegw.providers.chat.building import reply_model, summary_model
 from voicegw.storage.database import Database
 
 _SIZES = (10, 1000, 100_000)

@@ -16,8 +16,8 @@ from aiohttp import web
 from voicegw.config import Config, parse_config
 from voicegw.config.secrets import Secrets
 from voicegw.health import Health
-from voicegw.providers.chat import ChatRequest, Completion, complete
-from voicegw.providers.chat_models import reply_model
+from voicegw.providers.chat.building import reply_model
+from voicegw.providers.chat.interface import ChatRequest, Completion, complete
 
 ROUNDS, STREAMS = 30, 200
 SENTENCE = "The morning train is the best choice, and it leaves at six. "

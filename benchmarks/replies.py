@@ -135,7 +135,8 @@ async def _in_a_long_chat(ours: Bench) -> None:
     for chat, turns in ((short_chat, 10), (long_chat, LONG_CHAT_TURNS)):
         words = _import_history(ours.gateway, chat, turns)
         await (await asyncio.create_subprocess_exec(sys.executable, "-m", "voicegw", *words, stdout=DEVNULL)).wait()
-    short, long = [], []
+    short: list[float] = []
+    long: list[float] = []
     for _ in range(3 * ROUNDS):
         for chat, times in ((short_chat, short), (long_chat, long)):
             times.append((await ours.turn(chat))[2])

@@ -14,7 +14,7 @@ from huggingface_hub import hf_hub_download
 from piper import PiperVoice, SynthesisConfig
 
 from voicegw.audio.decode import Samples
-from voicegw.providers.hub import cache_folder
+from voicegw.providers.local.hub import cache_folder
 
 RATE = 22_050
 VOICES = (

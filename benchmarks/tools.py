@@ -12,8 +12,8 @@ from voicegw.config import load_config
 from voicegw.exchange import ChatSettings, T
 from voicegw.health import Health, Probe
 from voicegw.memory import Entry, Memory
-from voicegw.providers.chat import ChatRequest, Completion, Usage
-from voicegw.providers.chat_models import summary_model
+from voicegw.providers.chat.building import summary_model
+from voicegw.providers.chat.interface import ChatRequest, Completion, Usage
 from voicegw.storage.database import Database
 from voicegw.think import Question, Thinker
 from voicegw.timings.stopwatch import Stopwatch

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
+from voicegw.route.conversion.sandhi import join
 from voicegw.route.letters import VIRAMA
 from voicegw.route.matching import Kind
-from voicegw.route.sandhi import join
 
 from .corpus import listed
 

@@ -10,10 +10,10 @@ from string import ascii_lowercase
 
 import wordfreq
 
+from voicegw.route.conversion.sandhi import join
 from voicegw.route.evidence import trigrams
 from voicegw.route.letters import to_sounds
 from voicegw.route.matching import sound_key, typing_steps
-from voicegw.route.sandhi import join
 from voicegw.route.table import write_table
 
 from .corpus import comment_counts, listed, listed_pairs, manglish_pairs, written_counts

@@ -7,8 +7,8 @@ from random import Random
 
 import wordfreq
 
+from voicegw.route.conversion.spelling import english_tracks, guess, manglish_tracks
 from voicegw.route.letters import to_sounds, unify
-from voicegw.route.spelling import english_tracks, guess, manglish_tracks
 from voicegw.route.table import table, write_table
 
 from .align import align

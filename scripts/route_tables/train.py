@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from voicegw.route.conversion.tagger import Floats, forward, history_features, letter_features, tagger
 from voicegw.route.table import FOLDER
-from voicegw.route.tagger import Floats, forward, history_features, letter_features, tagger
 
 # A word's tracks, and the label of each of its letters.
 Example = tuple[Sequence[str], list[str]]

@@ -9,10 +9,10 @@ import pytest
 from tests.hear.sounds import ERRANDS, FIXTURES, QUESTION, encode, noise, samples_of
 from tests.standins.groq import unavailable
 from voicegw.errors import MalayalamUnsupportedError, ProviderError
-from voicegw.providers import whisper
-from voicegw.providers.hub import model_folder
-from voicegw.providers.whisper import Draft, Whisper
-from voicegw.providers.whisper_spec import build_whisper_spec
+from voicegw.providers.local import whisper
+from voicegw.providers.local.hub import model_folder
+from voicegw.providers.local.whisper import Draft, Whisper
+from voicegw.providers.local.whisper_spec import build_whisper_spec
 
 pytestmark = pytest.mark.models
 

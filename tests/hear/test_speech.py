@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from tests.hear.sounds import ERRANDS, RATE, samples_of
 from voicegw.hear.speech import FRAME_S, SPEECH_CHANCE, Sound, detect, without_dead_air
-from voicegw.providers.silero import FRAME_SAMPLES, SpeechDetector
+from voicegw.providers.local.silero import FRAME_SAMPLES, SpeechDetector
 
 
 def sound_of(samples):

@@ -3,7 +3,7 @@ import itertools
 import json
 
 from voicegw.memory import Entry
-from voicegw.providers.chat import Completion, ToolCall, Usage
+from voicegw.providers.chat.interface import Completion, ToolCall, Usage
 
 CHAT = "42"
 START = 1_700_000_000  # Tuesday 14 November 2023, 22:13 UTC

@@ -11,7 +11,7 @@ from voicegw.errors import ProviderError, RequestTooLargeError
 from voicegw.health import Health
 from voicegw.memory import Memory, estimate, import_entries
 from voicegw.memory.compression import compressor
-from voicegw.providers import chat_models
+from voicegw.providers.chat import building
 from voicegw.providers.failures import ProviderTimeoutError
 from voicegw.storage.schema import every_table
 from voicegw.storage.tables.memory import compressions, conversations
@@ -208,7 +208,7 @@ async def test_probes_compress_with_each_real_model(make_config, database):
     async with GroqStandIn() as groq:
         config = make_config(**groq.config | {"auxiliary": {"compression": {"fallbacks": [{"model": LARGE}]}}})
         groq.replies |= {SMALL: "Goal: a birthday.", LARGE: Failure(404, code="model_not_found")}
-        models = chat_models.reply_model(config, Health()), chat_models.summary_model(config, Health())
+        models = building.reply_model(config, Health()), building.summary_model(config, Health())
         first, fallback = Memory(config, database, Health(), *models).probes()
         assert (first.subject, first.is_fallback, fallback.is_fallback) == (SMALL, False, True)
         assert "summarised" in await first.run()

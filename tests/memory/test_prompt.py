@@ -7,7 +7,7 @@ from tests.memory.fakes import CHAT, START, Chat, FakeModel, backlog, tool_use
 from voicegw.errors import ProviderError, RequestTooLargeError
 from voicegw.memory import Entry, estimate, import_entries
 from voicegw.memory.evaluation.run import prefix_reuse
-from voicegw.providers.chat import Usage
+from voicegw.providers.chat.interface import Usage
 
 
 def size(prompt):

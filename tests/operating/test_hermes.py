@@ -16,7 +16,7 @@ from voicegw.memory.facts import list_facts
 from voicegw.operating.draft import Draft
 from voicegw.operating.hermes import Migration
 from voicegw.operating.hermes.history import read_history
-from voicegw.providers.model_settings import reply_settings
+from voicegw.providers.chat.settings import reply_settings
 from voicegw.storage.database import Database
 from voicegw.storage.tables.memory import turns
 

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from voicegw.providers.chat import ChatRequest, Restart
+from voicegw.providers.chat.interface import ChatRequest, Restart
 
 TOOLS = [{"type": "function", "function": {"name": "recall", "parameters": {"type": "object"}}}]
 ALONE = {"fallbacks": []}

@@ -2,8 +2,8 @@ import pytest
 
 from tests.standins.groq import GroqStandIn
 from voicegw.health import Health
-from voicegw.providers import outages, reply_chain
-from voicegw.providers.chat_models import reply_model
+from voicegw.providers.chat import outages, reply_chain
+from voicegw.providers.chat.building import reply_model
 
 
 @pytest.fixture

@@ -3,8 +3,8 @@ import pytest
 from tests.providers.asking import ALONE, ask, until
 from tests.standins.groq import LARGE, SMALL, Failure, GroqStandIn, Reply, limit_headers, rate_limited, unavailable
 from voicegw.errors import ProviderError, RequestTooLargeError
-from voicegw.providers import outages
-from voicegw.providers.chat_models import summary_model
+from voicegw.providers.chat import outages
+from voicegw.providers.chat.building import summary_model
 from voicegw.providers.failures import ProviderTimeoutError
 
 

@@ -6,9 +6,9 @@ import pytest
 from tests.providers.asking import ALONE, TOOLS, ask, request, until
 from tests.standins.groq import LARGE, ORGANISATION, SMALL, Failure, Reply, rate_limited, too_large
 from voicegw.errors import ProviderError, RequestTooLargeError
-from voicegw.providers.chat import ChatRequest, Restart, Usage, complete
-from voicegw.providers.chat_models import summary_model
-from voicegw.providers.chat_wire import StreamReader
+from voicegw.providers.chat.building import summary_model
+from voicegw.providers.chat.interface import ChatRequest, Restart, Usage, complete
+from voicegw.providers.chat.wire import StreamReader
 from voicegw.providers.client import Client
 
 TOOL_USE_FAILED = {"message": "tool call validation failed: PRIVATE", "code": "tool_use_failed"}

@@ -6,9 +6,9 @@ import pytest
 from tests.providers.asking import TOOLS, ask, request
 from tests.standins.groq import Failure
 from voicegw.errors import RequestTooLargeError
-from voicegw.providers import demo_model
-from voicegw.providers.chat import ChatRequest, Completion, complete
-from voicegw.providers.chat_models import summary_model
+from voicegw.providers.chat import demo_model
+from voicegw.providers.chat.building import summary_model
+from voicegw.providers.chat.interface import ChatRequest, Completion, complete
 
 pytestmark = pytest.mark.models
 

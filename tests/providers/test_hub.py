@@ -16,10 +16,10 @@ import pytest
 from structlog.testing import capture_logs
 
 from voicegw.errors import NotDownloadedError, ProviderError
-from voicegw.providers import hub
-from voicegw.providers.checkpoint import Checkpoint
-from voicegw.providers.whisper import Whisper
-from voicegw.providers.whisper_spec import build_whisper_spec
+from voicegw.providers.local import hub
+from voicegw.providers.local.checkpoint import Checkpoint
+from voicegw.providers.local.whisper import Whisper
+from voicegw.providers.local.whisper_spec import build_whisper_spec
 
 WIDTH, VOCABULARY_SIZE = 8, 51_865
 SPECIAL = ["endoftext", "startoftranscript", "en", "ml", "transcribe", "nospeech", "notimestamps"]

@@ -8,8 +8,8 @@ from tests.providers.asking import ask
 from tests.standins.groq import KEY, LARGE, SMALL, GroqStandIn
 from voicegw.errors import ConfigError, ProviderError
 from voicegw.health import Health
-from voicegw.providers.chat_models import is_demo, reply_model, summary_model
-from voicegw.providers.model_settings import DEMO_MODEL, summary_settings
+from voicegw.providers.chat.building import is_demo, reply_model, summary_model
+from voicegw.providers.chat.settings import DEMO_MODEL, summary_settings
 
 
 async def test_defaults_on_groq_fit_the_free_plan(groq, build):
@@ -28,7 +28,7 @@ def test_the_key_alone_decides_between_groq_and_the_demo(make_config, monkeypatc
 
 def test_building_imports_nothing_heavy():
     code = (
-        "import sys; from voicegw.config import load_config; from voicegw.providers.chat_models import *;"
+        "import sys; from voicegw.config import load_config; from voicegw.providers.chat.building import *;"
         "reply_model(load_config(), Health()); print(*{'groq', 'httpx', 'ctranslate2', 'numpy'} & set(sys.modules))"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout.strip() == b""

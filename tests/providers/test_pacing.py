@@ -1,9 +1,9 @@
 import pytest
 
 from tests.standins.groq import limit_headers
-from voicegw.providers.chat import Usage
+from voicegw.providers.chat.interface import Usage
+from voicegw.providers.chat.pacing import Pacer
 from voicegw.providers.failures import Limit, RateLimitedError
-from voicegw.providers.pacing import Pacer
 
 
 @pytest.fixture

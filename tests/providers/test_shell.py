@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from voicegw.providers.shell import ShellCall, ShellCommand, ShellError
-from voicegw.providers.shell_template import fill
+from voicegw.providers.shell.command import ShellCall, ShellCommand, ShellError
+from voicegw.providers.shell.template import fill
 
 
 @pytest.fixture
@@ -139,7 +139,7 @@ async def test_secrets_reach_only_a_command_that_names_them(command, make_config
 _GATEWAY = """
 import asyncio, os, sys
 from pathlib import Path
-from voicegw.providers.process_group import ProcessGroup
+from voicegw.providers.shell.process_group import ProcessGroup
 
 async def main():
     group = ProcessGroup("sleep 600 & echo $!; wait", None, os.environ, 100, Path(sys.argv[1]))

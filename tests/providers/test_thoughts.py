@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.providers.asking import shown
-from voicegw.providers.thoughts import ThoughtFilter
+from voicegw.providers.chat.thoughts import ThoughtFilter
 
 
 def filtered(deltas):

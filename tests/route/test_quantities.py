@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from voicegw.route.numbers import cardinal
+from voicegw.route.conversion.numbers import cardinal
 
 
 @pytest.mark.parametrize(

@@ -32,7 +32,7 @@ async def test_a_reply_does_not_wait_for_a_voice_that_is_downloading(studio, mon
         asked.append((repository, files[-1]))
         await asyncio.Future()
 
-    monkeypatch.setattr("voicegw.providers.hub.fetch_files", endless_download)
+    monkeypatch.setattr("voicegw.providers.local.hub.fetch_files", endless_download)
     studio.start({"provider": "piper"})
     await studio.say(SENTENCE, SENTENCE)
     assert studio.version.startswith("espeak@")

@@ -1,7 +1,7 @@
 import asyncio
 import time
 
-from voicegw.telegram.pace import Pace
+from voicegw.telegram.delivery.pace import Pace
 
 
 async def test_waiting_chats_pass_in_order_and_hints_give_way():

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from voicegw.telegram.conversation import entities_of
-from voicegw.telegram.markdown import render
-from voicegw.telegram.styled import Span, Styled, utf16_length
+from voicegw.telegram.delivery.markdown import render
+from voicegw.telegram.delivery.styled import Span, Styled, utf16_length
 from voicegw.telegram.wording import LINES
 
 

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from tests.standins.telegram import BOT, TelegramStandIn
 from voicegw.telegram.incoming import Attachment, Incoming
-from voicegw.telegram.updates import Me, read_update
+from voicegw.telegram.intake.updates import Me, read_update
 
 FILE = {"file_id": "f", "file_size": 9}
 

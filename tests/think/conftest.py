@@ -10,7 +10,7 @@ from tests.standins.groq import GroqStandIn
 from voicegw.exchange import ChatSettings
 from voicegw.health import Health
 from voicegw.memory import Memory
-from voicegw.providers.chat_models import reply_model, summary_model
+from voicegw.providers.chat.building import reply_model, summary_model
 from voicegw.think import Question, Thinker
 from voicegw.think.reminders import list_reminders
 from voicegw.timings.stopwatch import Stopwatch

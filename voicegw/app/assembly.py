@@ -7,7 +7,7 @@ from voicegw.config import Config
 from voicegw.health import Health
 from voicegw.hear import Hearer
 from voicegw.memory import Memory
-from voicegw.providers.chat_models import reply_model, summary_model
+from voicegw.providers.chat.building import reply_model, summary_model
 from voicegw.route import Router
 from voicegw.speak import Speaker
 from voicegw.storage.database import Database

@@ -44,7 +44,8 @@ async def serve(config: Config, read_config: Callable[[], Config]) -> None:
         telegram = TelegramService(stages.assistants, queue)
         await stack.enter_async_context(aclosing(Alerts(database, health, telegram.tell_owner, queue.wake)))
         await timings.start()
-        stages.start(then=gc.freeze)  # or a full collection would walk every module in the middle of a reply
+        # Frozen, or a full collection would walk every module in the middle of a reply.
+        stages.warm().add_done_callback(lambda _: gc.freeze())
         stack.callback(asyncio.create_task(systemd.feed_watchdog()).cancel)
         loop.add_signal_handler(signal.SIGHUP, stages.reload, read_config)
         systemd.notify("READY=1")
@@ -77,8 +78,8 @@ class _Stages:
         self.assistants = Assistants(self._build(config))
         self._tasks: set[asyncio.Task[None]] = set()
 
-    def start(self, then: Callable[[], None] = lambda: None) -> None:
-        self._spawn(self._warm(then))
+    def warm(self) -> asyncio.Task[None]:
+        return self._spawn(self._warm())
 
     def reload(self, read_config: Callable[[], Config]) -> None:
         systemd.notify("RELOADING=1")
@@ -91,7 +92,7 @@ class _Stages:
             systemd.notify("READY=1\nSTATUS=The new config was refused; see the log")
             return
         self._spawn(self.assistants.replace(successor))
-        self.start()
+        self.warm()
         log.info("reloaded")
         systemd.notify("READY=1\nSTATUS=")
 
@@ -101,16 +102,16 @@ class _Stages:
         await asyncio.gather(*self._tasks, return_exceptions=True)
         await self.assistants.current.aclose()
 
-    async def _warm(self, then: Callable[[], None]) -> None:
+    async def _warm(self) -> None:
         with self.assistants.borrow() as assistant:
             await assistant.memory.start()
             await assistant.warm()
-        then()
 
-    def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
+    def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         task = asyncio.create_task(work)
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
+        return task
 
 
 def _check_reloadable(running: Config, wanted: Config) -> None:

@@ -1,7 +1,6 @@
 """The `voicegw` command. A command's heavy imports stay inside its function, so `--help` is quick."""
 
 import importlib
-import importlib.util
 import os
 import sys
 
@@ -22,12 +21,11 @@ app = typer.Typer(
 )
 app.callback()(lambda: None)
 for _name in _COMMANDS.split():
-    if importlib.util.find_spec(f"voicegw.cli.{_name}"):
-        _command = importlib.import_module(f"voicegw.cli.{_name}").command
-        if isinstance(_command, typer.Typer):
-            app.add_typer(_command, name=_name)
-        else:
-            app.command(_name.rstrip("_"))(_command)
+    _command = importlib.import_module(f"voicegw.cli.{_name}").command
+    if isinstance(_command, typer.Typer):
+        app.add_typer(_command, name=_name)
+    else:
+        app.command(_name.rstrip("_"))(_command)
 
 
 def main() -> None:

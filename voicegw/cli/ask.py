@@ -29,7 +29,7 @@ def command(
     """Answer one voice note or question, without Telegram."""
     import asyncio
 
-    from voicegw.providers.chat_models import is_demo
+    from voicegw.providers.chat.building import is_demo
 
     loaded, question = start(config), _read(message)
     if out.is_dir() or not os.access(out.parent, os.W_OK):

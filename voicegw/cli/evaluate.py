@@ -43,7 +43,7 @@ async def _evaluate(config: "Config", turns: int) -> "Report":
     from voicegw.health import Health
     from voicegw.memory.evaluation.run import evaluate
     from voicegw.memory.evaluation.script import PLANTED
-    from voicegw.providers.chat_models import reply_model, summary_model
+    from voicegw.providers.chat.building import reply_model, summary_model
 
     console = Console(stderr=True)
     async with (

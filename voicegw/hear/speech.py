@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voicegw.audio.decode import Samples
-from voicegw.providers.silero import FRAME_SAMPLES, SpeechDetector
+from voicegw.providers.local.silero import FRAME_SAMPLES, SpeechDetector
 
 RATE = 16_000
 FRAME_S = FRAME_SAMPLES / RATE

@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass
 
-from voicegw.providers.chat import ChatModel
+from voicegw.providers.chat.interface import ChatModel
 
 _SMALLEST_LIMIT = 400
 _SHRINK_TO = 0.7

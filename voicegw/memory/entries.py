@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from voicegw.providers.chat import ToolCall
+from voicegw.providers.chat.interface import ToolCall
 
 Role = Literal["user", "assistant", "tool"]
 # thread: part of the running conversation. archive: imported from before it, so only ever recalled.

@@ -10,7 +10,7 @@ from voicegw.exchange import ChatKey
 from voicegw.memory import conversations
 from voicegw.memory.conversations import Conversation
 from voicegw.memory.entries import Entry, Place, StoredTurn, storable
-from voicegw.providers.chat import ToolCall
+from voicegw.providers.chat.interface import ToolCall
 from voicegw.storage.tables.memory import turns
 
 _SITTING_GAP_S = 30 * 60

@@ -18,7 +18,7 @@ from voicegw.memory.entries import Entry, Fact, StoredTurn
 from voicegw.memory.prompt import Prompt, Request, build
 from voicegw.memory.recall.indexer import Indexer
 from voicegw.memory.transfer.exporting import export_lines
-from voicegw.providers.chat import ChatModel, Usage
+from voicegw.providers.chat.interface import ChatModel, Usage
 from voicegw.storage.database import Database
 
 

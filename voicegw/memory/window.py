@@ -11,7 +11,7 @@ from voicegw.memory.budget import Budget
 from voicegw.memory.conversations import Conversation
 from voicegw.memory.entries import Entry, StoredTurn
 from voicegw.memory.tokens import clip, estimate
-from voicegw.providers.chat import ToolCall
+from voicegw.providers.chat.interface import ToolCall
 
 MESSAGE_TOKENS = 8  # the role and separators around each message, and any filler that keeps roles alternating
 _CALL_TOKENS = 24

@@ -13,7 +13,7 @@ from voicegw.config import Config
 from voicegw.errors import StorageError, VoicegwError
 from voicegw.health import Health, Probe
 from voicegw.operating.findings import Finding, attempt
-from voicegw.providers import hub
+from voicegw.providers.local import hub
 from voicegw.storage.database import Database
 from voicegw.telegram import access, checkup
 from voicegw.telegram.api import Api

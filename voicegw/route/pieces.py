@@ -72,7 +72,7 @@ def _piece(source: str, language: str, decision: Decision, pronunciations: Pronu
             Piece(pronunciations.respellings.replace(source), language, route, source), decision.reason
         )
 
-    from voicegw.route.convert import convert, spoken_text  # an English reply never loads this
+    from voicegw.route.conversion.convert import convert, spoken_text  # an English reply never loads this
 
     text = fold(pronunciations.respellings.replace(source, unless_in=pronunciations.in_malayalam))
     words = convert(text, pronunciations, _bias(decision))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from voicegw.route.alphabet import LETTER_NAMES
+from voicegw.route.conversion.alphabet import LETTER_NAMES
 from voicegw.route.letters import MALAYALAM
 
 _LONGEST_CHARS = 1000  # text that runs on past this is cut at a clause

@@ -10,7 +10,7 @@ from pathlib import Path
 import structlog
 
 from voicegw.errors import ProviderError
-from voicegw.providers import hub
+from voicegw.providers.local import hub
 
 _REPOSITORY = "rhasspy/piper-voices"
 _NAME = re.compile(r"(?P<locale>(?P<language>[a-z]+)_[A-Z]+)-(?P<speaker>\w+)-(?P<quality>\w+)")

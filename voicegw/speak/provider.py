@@ -15,8 +15,8 @@ from voicegw.config import Config
 from voicegw.errors import InputError, ProviderError
 from voicegw.exchange import ChatSettings, Piece
 from voicegw.health import Health
-from voicegw.providers.shell import ShellCall, ShellCommand, ShellError
-from voicegw.providers.shell_template import placeholders
+from voicegw.providers.shell.command import ShellCall, ShellCommand, ShellError
+from voicegw.providers.shell.template import placeholders
 from voicegw.speak import phrases
 from voicegw.speak.bench import Bench
 from voicegw.speak.engines import Engine

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from voicegw.audio.clips import is_silent
 from voicegw.errors import ProviderError
 from voicegw.exchange import ChatSettings, Piece
-from voicegw.providers.shell import ShellError
+from voicegw.providers.shell.command import ShellError
 from voicegw.speak.provider import Provider
 
 _SHORTEST_S, _LONGEST_S = 0.3, 30  # for one short sentence

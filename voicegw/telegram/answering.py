@@ -20,10 +20,10 @@ from voicegw.errors import (
 from voicegw.hear import MAX_AUDIO_S
 from voicegw.memory import Entry
 from voicegw.telegram.conversation import Conversation
+from voicegw.telegram.delivery.styled import Styled
 from voicegw.telegram.downloads import MAX_FILE_BYTES, DownloadError
 from voicegw.telegram.incoming import Incoming
 from voicegw.telegram.reply import Reply
-from voicegw.telegram.styled import Styled
 from voicegw.think import Question
 from voicegw.turn.channel import Request
 from voicegw.turn.inbox import Ending

@@ -12,12 +12,12 @@ from sqlalchemy import Connection
 
 from voicegw.exchange import ChatKey, ChatSettings
 from voicegw.telegram.api import RefusedError
-from voicegw.telegram.courier import Courier, Send
+from voicegw.telegram.delivery.courier import Courier, Send
+from voicegw.telegram.delivery.styled import Styled, utf16_length
 from voicegw.telegram.downloads import Downloads
 from voicegw.telegram.incoming import Incoming
+from voicegw.telegram.intake.updates import Me
 from voicegw.telegram.mailbox import Mailbox
-from voicegw.telegram.styled import Styled, utf16_length
-from voicegw.telegram.updates import Me
 from voicegw.telegram.wording import word
 from voicegw.turn import Assistant
 from voicegw.turn.journal import SEND

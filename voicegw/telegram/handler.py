@@ -9,8 +9,8 @@ from voicegw.storage.settings import read_settings
 from voicegw.telegram import access, answering, commands
 from voicegw.telegram.api import RefusedError
 from voicegw.telegram.conversation import Conversation, Edge
+from voicegw.telegram.delivery.styled import Styled
 from voicegw.telegram.incoming import Incoming
-from voicegw.telegram.styled import Styled
 from voicegw.turn.assistant import Assistant, Assistants
 from voicegw.turn.inbox import Ending
 from voicegw.turn.worker import Turn

@@ -11,8 +11,8 @@ from aiogram.types import BufferedInputFile
 from voicegw.exchange import Transcript, VoiceNote
 from voicegw.telegram.api import RefusedError
 from voicegw.telegram.conversation import Conversation, entities_of
-from voicegw.telegram.markdown import render
-from voicegw.telegram.styled import Styled
+from voicegw.telegram.delivery.markdown import render
+from voicegw.telegram.delivery.styled import Styled
 from voicegw.think import Answer
 
 log = structlog.get_logger()

@@ -11,19 +11,20 @@ from sqlalchemy import Connection
 from voicegw.config import Config
 from voicegw.config.telegram import webhook_secret
 from voicegw.errors import ConfigError
-from voicegw.telegram import access, clock, commands
-from voicegw.telegram.admission import Admission
+from voicegw.telegram import access, commands
 from voicegw.telegram.api import Api, RefusedError
 from voicegw.telegram.conversation import Edge
-from voicegw.telegram.courier import Courier
+from voicegw.telegram.delivery.courier import Courier
+from voicegw.telegram.delivery.pace import Pace
 from voicegw.telegram.downloads import Downloads
 from voicegw.telegram.handler import TelegramHandler
 from voicegw.telegram.incoming import Incoming, chat_key
+from voicegw.telegram.intake import clock
+from voicegw.telegram.intake.admission import Admission
+from voicegw.telegram.intake.owner_link import offer_owner_link
+from voicegw.telegram.intake.polling import poll
+from voicegw.telegram.intake.updates import Me
 from voicegw.telegram.mailbox import Mailbox
-from voicegw.telegram.owner_link import offer_owner_link
-from voicegw.telegram.pace import Pace
-from voicegw.telegram.polling import poll
-from voicegw.telegram.updates import Me
 from voicegw.turn.assistant import Assistants
 from voicegw.turn.queue import Queue
 from voicegw.turn.worker import Worker
@@ -73,7 +74,7 @@ class TelegramService:
             tasks.create_task(self._queue.run(lambda lane, is_ours: self._worker.drain(lane, handler, is_ours)))
             intake = [tasks.create_task(self._queue.lead(partial(self._lead, me, admission)))]
             if self._webhook:
-                from voicegw.telegram.webhook import listen
+                from voicegw.telegram.intake.webhook import listen
 
                 shares_port = bool(self._database.url)  # so that processes on one machine can share one config
                 listening = listen(self._api, admission, self._webhook, self._webhook_secret, shares_port=shares_port)

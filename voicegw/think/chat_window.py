@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from voicegw.errors import RequestTooLargeError
 from voicegw.exchange import ChatKey
 from voicegw.memory import Entry, Memory, Prompt
-from voicegw.providers.chat import ChatRequest, Usage
+from voicegw.providers.chat.interface import ChatRequest, Usage
 from voicegw.think.prompting import ANSWER_NOW
 from voicegw.think.tool import Tool
 from voicegw.timings.stopwatch import Stopwatch

@@ -13,7 +13,7 @@ from voicegw.exchange import Json
 from voicegw.memory import Entry, estimate, window
 from voicegw.memory.budget import Gauge
 from voicegw.memory.messages import as_messages
-from voicegw.providers.chat import ChatModel, ChatRequest, Usage
+from voicegw.providers.chat.interface import ChatModel, ChatRequest, Usage
 from voicegw.think.loop import Loop
 from voicegw.think.prompting import ANSWER_NOW
 from voicegw.think.tool import Outcome, Scope, Tool, required_text, strings, tool_tokens

@@ -13,7 +13,7 @@ from voicegw.errors import InputError, ProviderError, RequestTooLargeError
 from voicegw.exchange import Json
 from voicegw.memory import Entry
 from voicegw.memory.recall.quoting import is_quotation
-from voicegw.providers.chat import ChatModel, ChatRequest, Completion, Restart, ToolCall, Usage
+from voicegw.providers.chat.interface import ChatModel, ChatRequest, Completion, Restart, ToolCall, Usage
 from voicegw.think.tool import Outcome, Scope, parse_arguments
 from voicegw.think.toolbox import Toolbox
 from voicegw.think.values import Answer, Listener

@@ -7,8 +7,8 @@ from voicegw.config import Config
 from voicegw.exchange import ChatKey, Step
 from voicegw.health import Probe
 from voicegw.memory import Entry, Memory
-from voicegw.providers.chat import ChatModel, Usage
-from voicegw.providers.chat_models import is_demo
+from voicegw.providers.chat.building import is_demo
+from voicegw.providers.chat.interface import ChatModel, Usage
 from voicegw.storage.database import Database
 from voicegw.think import ledger, prompting
 from voicegw.think.chat_window import ChatWindow

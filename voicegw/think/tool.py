@@ -11,7 +11,7 @@ from pydantic_core import from_json
 from voicegw.errors import InputError
 from voicegw.exchange import Json, Step
 from voicegw.memory.tokens import schema_tokens
-from voicegw.providers.chat import ToolCall, Usage
+from voicegw.providers.chat.interface import ToolCall, Usage
 from voicegw.think.values import Approval, Question
 from voicegw.think.wording import Language
 

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, replace
 
 from voicegw.errors import InputError
 from voicegw.exchange import Json
-from voicegw.providers.chat import ToolCall
+from voicegw.providers.chat.interface import ToolCall
 from voicegw.storage.database import Database
 from voicegw.think import ledger
 from voicegw.think.tool import Action, Change, Outcome, Scope, Tool, checkpointed, parse_arguments

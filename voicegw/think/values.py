@@ -5,7 +5,7 @@ from typing import Protocol
 
 from voicegw.exchange import ChatKey, ChatSettings
 from voicegw.memory import Entry
-from voicegw.providers.chat import Usage
+from voicegw.providers.chat.interface import Usage
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from voicegw.config import Config
 from voicegw.errors import VoicegwError
 from voicegw.health import Probe
 from voicegw.memory import Memory
-from voicegw.providers.chat import ChatModel
+from voicegw.providers.chat.interface import ChatModel
 from voicegw.storage.database import Database
 from voicegw.turn.pipeline import Pipeline
 

@@ -6,7 +6,7 @@ from typing import Self
 
 from voicegw.errors import SpeechError
 from voicegw.exchange import Transcript
-from voicegw.providers.chat import Usage
+from voicegw.providers.chat.interface import Usage
 from voicegw.think import Answer, Question
 from voicegw.timings import Timings
 from voicegw.timings.stopwatch import ReplyTimings, Stopwatch

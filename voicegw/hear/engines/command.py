@@ -11,8 +11,8 @@ from voicegw.errors import ProviderError
 from voicegw.hear.engines.base import Engine, Heard, deadline_s
 from voicegw.hear.languages import Spoken
 from voicegw.hear.recording import Recording
-from voicegw.providers.shell import ShellCommand
-from voicegw.providers.shell_template import fill
+from voicegw.providers.shell.command import ShellCommand
+from voicegw.providers.shell.template import fill
 
 _MAX_OUTPUT_BYTES = 2**20
 _PROCESSES_AT_ONCE = 4

@@ -18,11 +18,11 @@ from voicegw.hear.languages import Spoken
 from voicegw.hear.recording import Recording
 from voicegw.hear.scripts import language_of_script
 from voicegw.hear.speech import FRAME_S, SPEECH_CHANCE, Sound
-from voicegw.providers.hub import fetch_model
-from voicegw.providers.whisper_spec import build_whisper_spec
+from voicegw.providers.local.hub import fetch_model
+from voicegw.providers.local.whisper_spec import build_whisper_spec
 
 if TYPE_CHECKING:
-    from voicegw.providers.whisper import Draft, Whisper
+    from voicegw.providers.local.whisper import Draft, Whisper
 
 T = TypeVar("T")
 
@@ -88,7 +88,7 @@ class LocalEngine(Engine):
             raise ProviderError(f"{self.name} failed: {error}") from None
 
     def _load(self, folder: Path) -> "Whisper":
-        from voicegw.providers.whisper import Whisper, has_gpu
+        from voicegw.providers.local.whisper import Whisper, has_gpu
 
         device, threads = self._options.device, self._options.threads
         if device == "auto" and has_gpu():

@@ -15,7 +15,7 @@ from voicegw.memory.entries import Entry, Role, storable
 from voicegw.memory.recall.quoting import as_line
 from voicegw.memory.tokens import clip, estimate
 from voicegw.memory.window import MESSAGE_TOKENS
-from voicegw.providers.chat import ChatModel, ChatRequest, Completion, complete
+from voicegw.providers.chat.interface import ChatModel, ChatRequest, Completion, complete
 from voicegw.providers.failures import BadAnswerError, ProviderTimeoutError
 
 _INSTRUCTIONS = """\

@@ -22,7 +22,7 @@ from voicegw.memory.entries import Entry
 from voicegw.memory.evaluation.script import PLANTED, Planted, exchanges
 from voicegw.memory.prompt import Prompt
 from voicegw.memory.service import Memory
-from voicegw.providers.chat import ChatModel, ChatRequest, complete
+from voicegw.providers.chat.interface import ChatModel, ChatRequest, complete
 from voicegw.storage.database import Database
 from voicegw.storage.tables.memory import compressions
 

@@ -38,7 +38,7 @@ class Embedder:
 
     @classmethod
     async def load(cls, name: str) -> "Embedder":
-        from voicegw.providers.hub import fetch_files
+        from voicegw.providers.local.hub import fetch_files
 
         folder = await fetch_files(name, ["tokenizer.json"], _ONNX_FILES)
         return await asyncio.to_thread(cls, folder, name)

@@ -7,7 +7,7 @@ from voicegw.config.providers import ProviderConfig
 from voicegw.config.section import Section
 from voicegw.exchange import Json
 from voicegw.operating.hermes.home import Home, as_block, as_list, plain_name
-from voicegw.providers.model_settings import GROQ_LARGE, GROQ_SMALL
+from voicegw.providers.chat.settings import GROQ_LARGE, GROQ_SMALL
 
 _GROQ_HOST = "api.groq.com"
 _KEYS_BY_HOST = {"api.openai.com": "OPENAI_API_KEY", "openrouter.ai": "OPENROUTER_API_KEY"}

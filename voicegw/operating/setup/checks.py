@@ -9,7 +9,7 @@ from voicegw.errors import ConfigError
 from voicegw.health import Probe
 from voicegw.operating import doctor
 from voicegw.operating.findings import Finding
-from voicegw.providers.chat_models import is_demo
+from voicegw.providers.chat.building import is_demo
 
 
 async def models(config: Config) -> list[Finding]:

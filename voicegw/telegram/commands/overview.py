@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from voicegw.telegram.conversation import Conversation
-from voicegw.telegram.styled import Styled
+from voicegw.telegram.delivery.styled import Styled
 from voicegw.think import reminders
 from voicegw.timings import bars
 

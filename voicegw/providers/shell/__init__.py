@@ -1,0 +1,1 @@
+"""Commands that an operator names in the config."""

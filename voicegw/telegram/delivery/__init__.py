@@ -1,0 +1,1 @@
+"""How a message reaches its chat: styled, split, paced and sent."""

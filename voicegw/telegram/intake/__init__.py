@@ -1,0 +1,1 @@
+"""Where turns come from: updates, by poll or webhook, and the clock."""
