@@ -31,6 +31,8 @@ async def test_two_processes_keep_to_one_send_rate_one_alert_one_reminder_and_on
     scene.ask(chat, is_spoken=False)
     await until(lambda: telegram.calls("sendVoice", chat))
 
+    for _ in range(2):  # enough to be worth a summary
+        await scene.gateway.chat("The tulsi needs water daily. " * 60, chat)
     groq.script(Reply("A summary.", delay_s=2), model=SMALL)
     known = len(groq.chats)
     telegram.send_text(chat, "/compress")

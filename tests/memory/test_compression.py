@@ -95,7 +95,7 @@ async def test_a_lease_that_ran_out_is_taken_over_and_its_late_summary_dropped(
 
 async def test_closing_mid_summary_frees_the_lease(long_chat, open_memory, summary_model):
     summary_model.reply = gate = Gate()
-    long_chat.memory.compress_soon(CHAT)
+    await long_chat.memory.compress_soon(CHAT)
     await gate.asked.wait()
     await long_chat.memory.aclose()
     summary_model.reply = "Goal: after the restart"
@@ -190,7 +190,7 @@ async def test_forcing_summarises_a_short_chat_with_tool_output_clipped(chat, su
     await chat.chatter(4)
     await chat.settle()
     assert not summary_model.requests
-    chat.memory.compress_soon(CHAT)
+    assert await chat.memory.compress_soon(CHAT)
     await chat.settle()
     status = await chat.status()
     assert status.summary and status.last_compression.tokens_after < status.last_compression.tokens_before < 1000
@@ -199,7 +199,7 @@ async def test_forcing_summarises_a_short_chat_with_tool_output_clipped(chat, su
 async def test_forcing_a_chat_too_short_to_gain_calls_no_model(chat, summary_model):
     await chat.say("Hello.")
     await chat.say(remark(1) * 3)
-    chat.memory.compress_soon(CHAT)
+    assert not await chat.memory.compress_soon(CHAT)
     await chat.settle()
     assert not summary_model.requests
 

@@ -34,7 +34,7 @@ def test_a_terminal_is_told_why():
 def test_known_words_load_nothing_heavy():
     program = (
         "import sys, pathlib, voicegw.route as route; router = route.Router(pathlib.Path('none')); router.warm();"
-        "router.plan('Unnikrishnan reached Kochi. Njan meeting kazhinju varam.');"
+        "router.plan('Unnikrishnan has reached the office in Kochi. Njan meeting kazhinju varam.');"
         "print([name for name in ('numpy', 'aksharamukha') if name in sys.modules])"
     )
     assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout == "[]\n"

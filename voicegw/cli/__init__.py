@@ -30,6 +30,7 @@ for _name in _COMMANDS.split():
 
 def main() -> None:
     os.umask(0o077)
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     for switch in ("ORT_DISABLE_TELEMETRY", "HF_HUB_DISABLE_TELEMETRY"):
         os.environ.setdefault(switch, "1")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy's idle threads would spin against the models'

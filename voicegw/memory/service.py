@@ -115,8 +115,9 @@ class Memory:
         """Takes the last exchange out of later prompts, and returns its user message. It stays stored."""
         return await self._database.write(history.retract_last, chat)
 
-    def compress_soon(self, chat: ChatKey) -> None:
-        self._compressor.nudge(chat, is_forced=True)
+    async def compress_soon(self, chat: ChatKey) -> bool:
+        """False if there is too little to summarise."""
+        return await self._compressor.force(chat)
 
     async def catch_up(self, chat: ChatKey) -> None:
         """Does the chat's background work now. Never for the reply path: it waits for the summary model."""

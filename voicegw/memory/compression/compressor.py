@@ -50,10 +50,16 @@ class Compressor:
         self._failing: set[ChatKey] = set()
         self._background = Background("compression", self._work)
 
-    def nudge(self, chat: ChatKey, *, is_forced: bool = False) -> None:
-        if is_forced:
-            self._forced.add(chat)
+    def nudge(self, chat: ChatKey) -> None:
         self._background.nudge(chat)
+
+    async def force(self, chat: ChatKey) -> bool:
+        """False if there is too little to summarise."""
+        if await self._database.read(self._next_job, chat, self._budget_of(chat), True) is None:
+            return False
+        self._forced.add(chat)
+        self.nudge(chat)
+        return True
 
     async def catch_up(self, chat: ChatKey) -> None:
         """Returns once all that is due is summarised, or has to wait."""

@@ -23,8 +23,8 @@ async def resume(conversation: Conversation) -> None:
 
 
 async def compress(conversation: Conversation) -> None:
-    conversation.assistant.memory.compress_soon(conversation.chat)
-    await conversation.say("compressing")
+    has_begun = await conversation.assistant.memory.compress_soon(conversation.chat)
+    await conversation.say("compressing" if has_begun else "nothing_to_compress")
 
 
 async def export(conversation: Conversation) -> None:

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import asynccontextmanager
 from typing import Any
 
@@ -38,6 +38,19 @@ async def rest(link: Link) -> None:
     """Sleeps for one beat, but raises as soon as the server hangs up."""
     async for _ in link.notifies(timeout=BEAT_S):
         pass
+
+
+async def together(*duties: Coroutine[Any, Any, None]) -> None:
+    """Like a task group, but it cancels until all have ended.
+
+    On Python 3.11, the `wait_for` inside Procrastinate and psycopg's pool can swallow a cancellation.
+    """
+    tasks = [asyncio.create_task(duty) for duty in duties]
+    try:
+        await asyncio.gather(*map(asyncio.shield, tasks))
+    finally:
+        while running := [task for task in tasks if task.cancel()]:
+            await asyncio.wait(running, timeout=BEAT_S)
 
 
 async def reconnecting(job: str, work: Callable[[], Awaitable[None]]) -> None:

@@ -22,7 +22,7 @@ from voicegw.storage.database import Database
 from voicegw.storage.postgres import CONNECT_ARGS
 from voicegw.turn.cluster import jobs, members
 from voicegw.turn.cluster.election import lead_when_elected
-from voicegw.turn.cluster.link import BEAT_S, Link, open_link, reconnecting
+from voicegw.turn.cluster.link import BEAT_S, Link, open_link, reconnecting, together
 from voicegw.turn.queue import Drain
 from voicegw.turn.worker import patiently
 
@@ -72,15 +72,14 @@ class ClusterQueue:
         jobs.replace_lost(connection, self._member.id, [])
 
     async def _take_part(self, start: Callable[[Job], None]) -> None:
-        async with open_link(self._url) as link, _open_manager(self._url) as manager, asyncio.TaskGroup() as tasks:
+        async with open_link(self._url) as link, _open_manager(self._url) as manager:
             await self._member.join(link, manager)
-            tasks.create_task(self._member.stay(link))
-            tasks.create_task(manager.listen_for_jobs(on_notification=self._note_news, queues=[jobs.QUEUE]))
-            tasks.create_task(self._bury_the_dead())
-            if self.processes > 1:
-                await asyncio.sleep(2 * BEAT_S)  # the others must first give up part of the send rate
-            log.info("joined", processes=self.processes)
-            await self._fetch(manager, start)
+            await together(
+                self._member.stay(link),
+                manager.listen_for_jobs(on_notification=self._note_news, queues=[jobs.QUEUE]),
+                self._bury_the_dead(),
+                self._fetch(manager, start),
+            )
 
     async def _note_news(self, **_: object) -> None:
         self._has_news.set()
@@ -93,6 +92,9 @@ class ClusterQueue:
             await asyncio.sleep(BEAT_S)
 
     async def _fetch(self, manager: JobManager, start: Callable[[Job], None]) -> None:
+        if self.processes > 1:
+            await asyncio.sleep(2 * BEAT_S)  # the others must first give up part of the send rate
+        log.info("joined", processes=self.processes)
         checked_at = 0.0
         while not self._is_stopping:
             self._has_news.clear()
