@@ -122,11 +122,20 @@ async def test_a_process_started_ahead_is_dropped_when_its_script_changes(studio
     assert tones_in(note.ogg_opus) == [900]
 
 
+async def test_a_script_that_takes_a_file_does_not_run_before_the_file_is_whole(studio):
+    studio.start()
+    before = psutil.Process().children()
+    speech = studio.begin()
+    await studio.until(lambda: psutil.Process().children() != before)
+    await studio.finish(speech, "Words.")
+    assert studio.lines() == ["Words."]
+
+
 async def test_a_process_started_ahead_is_ended_when_no_speech_is_needed(studio):
     start_reading_stdin(studio)
     before = psutil.Process().children()
     speech = studio.begin()
-    assert psutil.Process().children() != before
+    await studio.until(lambda: psutil.Process().children() != before)
     await speech.aclose()
     assert psutil.Process().children() == before
 

@@ -79,8 +79,8 @@ class Provider:
         return self._bench.holds(language, self.engine.version)
 
     def start_ahead(self, language: str, settings: ChatSettings) -> Spare | None:
-        """None for a command that needs its text to start, or when enough processes wait already."""
-        if not self._command.reads_stdin or self._spare_count >= self._options.max_processes:
+        """None when enough processes wait already."""
+        if self._spare_count >= self._options.max_processes:
             return None
         values, version = self._values(language, settings), self.engine.version()
         try:
@@ -174,10 +174,11 @@ class Provider:
             audio = await call.finish(text.encode(errors="replace"))
             arrived_at = time.monotonic()
             tempo = 1 if self._sets_own_speed else settings.speed or 1
-            try:
-                return Spoken(await asyncio.to_thread(read_clip, audio, tempo), version, arrived_at)
-            except InputError as error:
-                raise ShellError(f"the command's output cannot be played: {error}", call.said) from None
+            clip = asyncio.get_running_loop().run_in_executor(None, read_clip, audio, tempo)  # while its files go
+        try:
+            return Spoken(await clip, version, arrived_at)
+        except InputError as error:
+            raise ShellError(f"the command's output cannot be played: {error}", call.said) from None
 
     def _take_spare(self, spares: list[Spare], values: dict[str, str], version: str) -> ShellCall | None:
         for spare in spares:

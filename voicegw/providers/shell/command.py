@@ -23,6 +23,7 @@ _SECRET_NAME = re.compile(
     r"|^(?:KEY|DATABASE_URL|NOTIFY_SOCKET)$",
     re.IGNORECASE,
 )
+_WAIT_FOR_FILE = "read _ || exit; "
 _SIZE_CHECK_S = 0.1
 _KILL_WAIT_S = 1.0
 _SAID_CHARS = 1000
@@ -80,30 +81,33 @@ class ShellCommand:
 
 
 class ShellCall:
-    """One process of a command. One that reads standard input starts now; its deadline runs from `finish`."""
+    """One process of a command. It starts now, and its deadline runs from `finish`.
+
+    A command that reads standard input runs at once. For one that takes a file, only its shell does.
+    """
 
     def __init__(self, command: ShellCommand, values: Mapping[str, str]) -> None:
-        self._command, self._values = command, values
+        self._command = command
         self._folder: Path | None = None
-        self._process: ProcessGroup | None = None
-        if command.reads_stdin:
-            self._process = self._start(b"")
+        try:
+            self._process = self._start(dict(values))
+        except OSError as error:
+            self._remove_folder()
+            raise ShellError(f"the command could not start: {error.strerror}") from None
 
     @property
     def has_exited(self) -> bool:
-        return self._process is not None and self._process.exit_status is not None
+        return self._process.exit_status is not None
 
     @property
     def said(self) -> str:
         """The end of standard error, and of standard output unless that is the result."""
-        if not self._process:
-            return ""
         remarks = b"" if self._command.writes_stdout else self._process.stdout[-_SAID_CHARS:]
         return logs.redact((remarks + self._process.stderr_tail).decode(errors="replace")).strip()[-_SAID_CHARS:]
 
     async def finish(self, data: bytes) -> bytes:
-        process = self._process = self._process or self._start(data)
-        process.send(data if self._command.reads_stdin else b"")
+        process = self._process
+        process.send(data if self._command.reads_stdin else self._write_input(data))
         deadline = asyncio.get_running_loop().time() + self._command.timeout_s
         while not await self._ends_within(_SIZE_CHECK_S) and not self._has_flooded():
             if asyncio.get_running_loop().time() > deadline:
@@ -121,43 +125,47 @@ class ShellCall:
 
     async def aclose(self) -> None:
         try:
-            if self._process:
-                self._process.kill()
-                await self._ends_within(_KILL_WAIT_S)
+            self._process.kill()
+            await self._ends_within(_KILL_WAIT_S)
         finally:
             self._remove_folder()
+
+    @property
+    def _input_path(self) -> Path:
+        assert self._folder
+        return self._folder / f"input{self._command.input_suffix}"
 
     @property
     def _output_path(self) -> Path:
         assert self._folder
         return self._folder / f"output{self._command.output_suffix}"
 
-    def _start(self, data: bytes) -> ProcessGroup:
-        command, values = self._command, dict(self._values)
+    def _start(self, values: dict[str, str]) -> ProcessGroup:
+        command, home = self._command, self._command.config.path.parent
+        if not (command.reads_stdin and command.writes_stdout):
+            self._folder = Path(tempfile.mkdtemp(prefix="voicegw-"))
+            values |= dict.fromkeys(_INPUT_NAMES, str(self._input_path)) | {"output_path": str(self._output_path)}
+        line = ("" if command.reads_stdin else _WAIT_FOR_FILE) + fill(command.template, values)
+        return ProcessGroup(
+            line, home if home.is_dir() else None, command.environment, command.max_output_bytes, self._folder
+        )
+
+    def _write_input(self, data: bytes) -> bytes:
+        """Returns the line that the shell waits for."""
         try:
-            if not (command.reads_stdin and command.writes_stdout):
-                self._folder = Path(tempfile.mkdtemp(prefix="voicegw-"))
-                input_path = self._folder / f"input{command.input_suffix}"
-                input_path.write_bytes(data)
-                values |= dict.fromkeys(_INPUT_NAMES, str(input_path)) | {"output_path": str(self._output_path)}
-            line = fill(command.template, values)
-            home = command.config.path.parent
-            return ProcessGroup(
-                line, home if home.is_dir() else None, command.environment, command.max_output_bytes, self._folder
-            )
+            self._input_path.write_bytes(data)
         except OSError as error:
-            self._remove_folder()
-            raise ShellError(f"the command could not start: {error.strerror}") from None
+            raise ShellError(f"the command's input could not be written: {error.strerror}") from None
+        return b"\n"
 
     async def _ends_within(self, seconds: float) -> bool:
-        assert self._process
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 await self._process.ended.wait()
         return self._process.ended.is_set()
 
     def _has_flooded(self) -> bool:
-        if self._process and self._process.has_flooded:
+        if self._process.has_flooded:
             return True
         try:
             return bool(self._folder) and self._output_path.stat().st_size > self._command.max_output_bytes
