@@ -9,7 +9,7 @@ from voicegw.audio.clips import RATE, Clip
 
 _BITS_PER_S = 48_000
 # Opus's transform mode encodes three times as fast as its speech mode, and at this bit rate distorts less.
-_OPTIONS = {"application": "lowdelay", "compression_level": "1", "frame_duration": "60", "vbr": "constrained"}
+_OPTIONS = {"application": "lowdelay", "compression_level": "0", "frame_duration": "60", "vbr": "constrained"}
 MAX_NOTE_S = 155  # under 1 MB, above which Telegram shows no waveform
 
 

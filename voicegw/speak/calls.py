@@ -16,7 +16,7 @@ from voicegw.speak.forecast import Habits, seconds_until_done
 from voicegw.speak.provider import Provider, Spare, Spoken
 
 _FIRST_CALL_CHARS = 200  # keeps the opening early
-_PREPARE_AFTER_S = 0.005  # starting processes blocks, so the turn's first request leaves before it
+_PREPARE_GAP_S = 0.015  # starting a process blocks the loop, so the turn's own requests go first
 
 log = structlog.get_logger()
 
@@ -40,7 +40,9 @@ class Calls:
         self._first_piece_at = 0.0
         self._writing_s: float | None = None  # from the first piece to the last, once that has come
         self._is_closed = False
-        asyncio.get_running_loop().call_later(_PREPARE_AFTER_S, self._prepare_first)
+        likely = habits.likely_calls(settings.language)
+        for number, language in enumerate(likely[: max(2, chain.first(likely[0], settings).concurrency)], 1):
+            asyncio.get_running_loop().call_later(number * _PREPARE_GAP_S, self._prepare_first, language)
 
     @property
     def is_written(self) -> bool:
@@ -110,11 +112,9 @@ class Calls:
             taken.append(self._waiting.popleft())
         return phrases.join([piece for piece, _ in taken]), taken[-1][1]
 
-    def _prepare_first(self) -> None:
+    def _prepare_first(self, language: str) -> None:
         if not (self._is_closed or self._pieces or self.is_written):
-            likely = self._habits.likely_calls(self._settings.language)
-            for language in likely[: max(2, self._chain.first(likely[0], self._settings).concurrency)]:
-                self._start_ahead(language)
+            self._start_ahead(language)
 
     def _prepare_next(self) -> None:
         language = (self._waiting[0][0] if self._waiting else self._started[-1].piece).language

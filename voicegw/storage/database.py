@@ -6,6 +6,7 @@ which run it on a thread; commands use `reading` and `writing` directly.
 
 import asyncio
 import json
+import os
 import sqlite3
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -56,11 +57,10 @@ class Database:
         except OSError as error:
             raise StorageError(f"cannot use {config.data_dir}: {error.strerror}", fix="Check data_dir.") from None
         if self.url:
-            self._reader = self._writer = self._flushing_writer = _postgres_engine(self.url)
+            self._reader = self._writer = _postgres_engine(self.url)
         else:
-            self._reader = _sqlite_engine(self.path, "BEGIN", "NORMAL")
-            self._writer = _sqlite_engine(self.path, "BEGIN IMMEDIATE", "NORMAL")
-            self._flushing_writer = _sqlite_engine(self.path, "BEGIN IMMEDIATE", "FULL")
+            self._reader = _sqlite_engine(self.path, "BEGIN")
+            self._writer = _sqlite_engine(self.path, "BEGIN IMMEDIATE")
         self._read_threads = ThreadPoolExecutor(_THREADS, "db-read")
         # SQLite takes one writer at a time, and a queue is fairer and quicker than its busy wait.
         self._write_threads = ThreadPoolExecutor(_THREADS if self.url else 1, "db-write")
@@ -80,15 +80,21 @@ class Database:
         return await _run(self._read_threads, self._reader, lambda connection: query(connection, *args, **kwargs))
 
     async def write(self, change: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
-        """One transaction. It survives a killed process; on SQLite a power cut may undo the latest ones."""
+        """One transaction. It survives a killed process; on SQLite a power cut may undo it until a `flush`."""
         return await _run(self._write_threads, self._writer, lambda connection: change(connection, *args, **kwargs))
 
-    async def write_flushed(
-        self, change: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
-    ) -> T:
-        """Like `write`, and on the disk before it returns."""
-        engine = self._flushing_writer
-        return await _run(self._write_threads, engine, lambda connection: change(connection, *args, **kwargs))
+    async def flush(self) -> None:
+        """Puts all finished writes on the disk, while others go on. PostgreSQL has done so at each commit."""
+        if not self.url:
+            await asyncio.get_running_loop().run_in_executor(self._read_threads, self._sync_log)
+
+    def _sync_log(self) -> None:
+        # All that synchronous=FULL adds to a commit. SQLite locks other files, so closing this one drops no lock.
+        try:
+            with Path(f"{self.path}-wal").open("rb") as log:
+                os.fsync(log)
+        except OSError as error:
+            raise StorageError(f"the database failed: {error.strerror}") from error
 
     async def scrub(self) -> None:
         """Rewrites SQLite's files, because deleted rows linger in its log and in the slack of its pages."""
@@ -108,7 +114,7 @@ class Database:
     def close(self) -> None:
         self._read_threads.shutdown(cancel_futures=True)
         self._write_threads.shutdown()
-        for engine in {self._reader, self._writer, self._flushing_writer}:
+        for engine in {self._reader, self._writer}:
             engine.dispose()
 
 
@@ -136,13 +142,13 @@ def _is_about_server(error: exc.DBAPIError) -> bool:
     return error.connection_invalidated or getattr(error.orig, "sqlstate", None) in _SERVER_REFUSALS
 
 
-def _sqlite_engine(path: Path, begin: str, synchronous: str) -> Engine:
+def _sqlite_engine(path: Path, begin: str) -> Engine:
     connect_args = {"timeout": _BUSY_TIMEOUT_S, "isolation_level": None}
     engine = create_engine(URL.create("sqlite", database=str(path)), connect_args=connect_args, **_ENGINE_OPTIONS)
 
     @event.listens_for(engine, "connect")
     def set_up(connection: sqlite3.Connection, _: object) -> None:
-        for pragma in ("journal_mode=WAL", f"synchronous={synchronous}", "foreign_keys=ON"):
+        for pragma in ("journal_mode=WAL", "synchronous=NORMAL", "foreign_keys=ON"):
             connection.execute(f"PRAGMA {pragma}")
 
     @event.listens_for(engine, "begin")

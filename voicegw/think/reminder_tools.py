@@ -64,7 +64,8 @@ class ReminderTools:
         return Change("remind", details, ask if scope.question.doubtful else None)
 
     async def _set(self, details: Json, scope: Scope, key: str) -> Outcome:
-        reminder_id = await self._database.write_flushed(_add_once, scope.question, details, key)
+        reminder_id = await self._database.write(_add_once, scope.question, details, key)
+        await self._database.flush()
         described = self._described(details, scope)
         text = f"Set, with id {reminder_id}: {described}" if reminder_id else f"Set: {described}"
         return Outcome(text, [say(scope.language, "reminder set", reminder=described)])

@@ -39,8 +39,9 @@ class Admission:
         events = [event for update in updates if (event := self._read(update))]
         if not events:
             return
-        await self._database.write_flushed(self._admit_all, events, self._config())
+        await self._database.write(self._admit_all, events, self._config())
         self._mailbox.queue.wake()
+        await self._database.flush()  # only the acknowledgement waits for the disk
         for event in events:
             if isinstance(event, Arrival) and event.callback_id:
                 stop_spinner = AnswerCallbackQuery(callback_query_id=event.callback_id)

@@ -65,9 +65,9 @@ class McpTools:
             return [] if details["is_read_only"] else [say(scope.language, line, tool=name)]
 
         try:
-            # On the disk before the call leaves, so that not even a power cut can lead to a second one.
-            if not await self._database.write_flushed(ledger.begin_run, scope.question.chat, key):
+            if not await self._database.write(ledger.begin_run, scope.question.chat, key):
                 raise UnknownOutcomeError(f"a call to MCP server {server.name} was cut off by a restart")
+            await self._database.flush()  # so that not even a power cut can lead to a second call
             result = await server.call(details["tool"], details["arguments"])
         except UnknownOutcomeError as error:
             log.warning("mcp_outcome_unknown", cause=str(error))
