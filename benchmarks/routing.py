@@ -42,7 +42,7 @@ def main() -> None:
     print(f"load for everything: {time.process_time() - started:.3f} s")
 
     replies = [line.split("\t")[0] for line in _REPLIES.read_text(encoding="utf-8").splitlines() if line[0] != "#"]
-    for name, texts in [("English sentence", _ENGLISH), ("chat reply", replies), ("unknown word", _UNKNOWN.split())]:
+    for name, texts in [("English sentence", _ENGLISH), ("chat reply", replies), ("long unknown word", _UNKNOWN.split())]:
         first, again = (_ms_each(router.plan, texts) for _ in range(2))
         print(f"{name}: {first:.2f} ms, {again:.2f} ms when its words were met before")
     print(f"memory: {_resident_mb() - memory:.1f} MB")
@@ -77,7 +77,9 @@ def _score(router: "Router", data: Path) -> None:
         return _sounds(spoken) in map(_sounds, gold.split("|"))
 
     report("English words", [is_spelt(router.plan(r[0], "mixed").spoken, r[1]) for r in rows("a_english")])
-    report("Manglish words", [is_spelt(router.plan(r[0], "manglish").spoken, r[1]) for r in rows("b_words")])
+    started, words = time.process_time(), [router.plan(row[0], "manglish").spoken for row in rows("b_words")]
+    print(f"a Manglish word, listed or not: {1000 * (time.process_time() - started) / len(words):.2f} ms")
+    report("Manglish words", [is_spelt(spoken, row[1]) for spoken, row in zip(words, rows("b_words"), strict=True)])
     sentences = [(router.plan(re.sub(r"\d", "", r[0]), "manglish").spoken, r[1]) for r in rows("b_sentences")]
     errors = sum(_edits(_sounds(spoken), _sounds(gold)) for spoken, gold in sentences)
     total = sum(len(_sounds(gold)) for _, gold in sentences)

@@ -50,7 +50,7 @@ def build_sentence_model(data: Path) -> None:
         *(_maybe_tidied(f"{random.choice(_OPENERS)} {romanise(noun, random)}", random) for noun in nouns),
     ]
     weights = _fit([list(sentence_features(text)) for text in english + manglish], first_manglish=len(english))
-    write_table("sentence", ((feature, f"{weight:.2f}") for feature, weight in weights.items() if abs(weight) > 0.01))
+    write_table("sentence", ((feature, f"{weight:.2f}") for feature, weight in weights.items() if abs(weight) > 0.02))
 
 
 def _fit(examples: list[list[str]], first_manglish: int) -> dict[str, float]:
@@ -79,7 +79,7 @@ def _without_malayalam(comments: list[str]) -> Iterator[str]:
         kept, english = [], 0
         for place, word in enumerate(words):
             is_capitalised = place > 0 and word.istitle()
-            word_class, _ = describe_word(shorten(word), is_capitalised=is_capitalised)
+            word_class = describe_word(shorten(word), is_capitalised=is_capitalised).kind
             is_name = word_class == "name" or (
                 word_class == "foreign" and (is_capitalised or counts[shorten(word)] > 40)
             )

@@ -77,7 +77,7 @@ def test_a_word_in_no_list_is_spelt_from_its_letters(router):
     words = [word for each in router.plan("vyavasayashalakalil centrifuge undu").explained for word in each.words]
     assert words[0] == ("vyavasayashalakalil", "വ്യവസായശാലകളിൽ", "Manglish: by its letters")
     assert words[1][2] == "English: by its sound"
-    assert words[1][1].startswith("സെൻട്രിഫ്യൂ")
+    assert words[1][1].endswith("ട്രിഫ്യൂജ്")
 
 
 def test_joiners_and_both_chillu_spellings_survive(say):

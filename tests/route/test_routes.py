@@ -10,6 +10,8 @@ import pytest
         ('People ask "sukhamano" when they meet.', "english"),
         ("Happy Onam!", "english"),
         ("Okay.", "english"),
+        ("Hi!", "english"),
+        ("oops", "english"),
         ("Run sudo apt update.", "english"),
         ("42", "english"),
         ("", "english"),

@@ -5,6 +5,9 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from heapq import nlargest
+from itertools import chain
+from typing import NamedTuple
 
 from voicegw.route.evidence import COMMON_ENGLISH, LONGEST_WORD, english_with_ending, shorten, weigh
 from voicegw.route.matching import SURE_SCORE, name_match
@@ -13,40 +16,72 @@ from voicegw.route.table import table
 LATIN_WORD = re.compile(f"[A-Za-z]{{1,{LONGEST_WORD}}}(?:'(?:s|t|m|d|ll|re|ve|am|clock)(?![A-Za-z]))?")
 
 _QUOTATION = re.compile(r'"[^"]{1,60}"|“[^”]{1,60}”')
-_MARGIN = 0.95  # Manglish in an English voice is the worse mistake
+_MARGIN = 1.2  # Manglish in an English voice is the worse mistake
+_PLAIN_ENGLISH_ODDS = -0.5  # doubtful, so that Manglish around it still decides
 _TIDY = re.compile(r"[A-Z](?:[^.#]|\. |\.\d)*[A-Za-z\d)\"] ?[.!?]")
-_CLASSES = {"grammar1": "grammar", "grammar+english": "grammar", "noun1": "noun"}
+_KINDS = {"grammar1": "grammar", "grammar+english": "grammar", "noun1": "noun"}
 _GLUE = -6.3  # log frequency
 _PULL = 0.2  # how much of a neighbour's lean carries over
 _MOST_LEAN = 6.0
+_FREQUENCY_STEPS = (-8, -9.5, -11, -13)
+_LEAN_STEPS = (-3, 0, 3, 6, 10, 15)
+
+
+class Description(NamedTuple):
+    kind: str  # "glue" is English grammar: the, of, was
+    features: tuple[str, ...]  # these also get a weight for each style of sentence
+    shape: tuple[str, ...]
 
 
 def manglish_odds(sentence: str) -> float:
     """The log odds that a sentence in Latin script is Manglish rather than English."""
-    return _MARGIN + sum(map(_weight, sentence_features(sentence)))
+    odds = _MARGIN + sum(map(_weight, sentence_features(sentence)))
+    # The training labels call many such lines Manglish, for no better reason than who wrote them.
+    is_all_english = all(_is_english(shorten(word)) for word in LATIN_WORD.findall(sentence))
+    return min(odds, _PLAIN_ENGLISH_ODDS) if is_all_english else odds
 
 
 def sentence_features(sentence: str) -> Iterator[str]:
     # A quotation says little about the sentence around it.
     unquoted = LATIN_WORD.findall(_QUOTATION.sub(" ", sentence))
     written = unquoted if len(unquoted) > 1 else LATIN_WORD.findall(sentence)
-    classes: Counter[str] = Counter()
-    for position, word in enumerate(written):
-        word_class, features = describe_word(shorten(word), is_capitalised=position > 0 and word.istitle())
-        classes[word_class] += 1
-        yield from features
-    grammar, glue, foreign = (min(classes[name], 3) for name in ("grammar", "glue", "foreign"))
-    english_share = (classes["glue"] + classes["english"]) * 4 // max(len(written), 1)
+    words = [shorten(word) for word in written]
+    described = [
+        describe_word(word, is_capitalised=place > 0 and written[place].istitle()) for place, word in enumerate(words)
+    ]
+    # A tidy sentence with no Malayalam grammar is English, however many names it has. A scribbled one may not be.
+    style = "tidy" if _TIDY.fullmatch(sentence) else "loose"
+    mix = _mix_features(Counter(word.kind for word in described))
+    yield style
+    for feature in chain(mix, _strength_features(words), *(word.features for word in described)):
+        yield feature
+        yield f"{style} {feature}"
+    yield from chain(*(word.shape for word in described))
+
+
+def _is_english(word: str) -> bool:
+    return describe_word(word, is_capitalised=False).kind in ("glue", "english")
+
+
+def _mix_features(kinds: Counter[str]) -> Iterator[str]:
+    grammar, glue, foreign = (min(kinds[name], 3) for name in ("grammar", "glue", "foreign"))
+    english_share = (kinds["glue"] + kinds["english"]) * 4 // max(kinds.total(), 1)
     yield f"mix {grammar} {glue} {english_share}"
     yield f"foreign {grammar} {foreign} {english_share}"
-    # A tidy sentence with no Malayalam grammar is English, however many names it has. A scribbled one may not be.
-    is_tidy = bool(_TIDY.fullmatch(sentence))
-    yield f"tidy {is_tidy:d} {grammar} {min(classes['noun'], 1)} {min(english_share, 2)}"
-    yield f"glue {min(classes['glue'], 9)}"
-    common = sum((weigh(shorten(word)).english or -math.inf) > COMMON_ENGLISH for word in written)
-    yield f"common {common * 8 // max(len(written), 1)}"
-    yield f"mostly common {2 * common >= len(written):d} {grammar}"
-    yield f"size {min(len(written), 4)} {grammar} {english_share}"
+    yield f"noun {grammar} {min(kinds['noun'], 1)} {min(english_share, 2)}"
+    yield f"glue {min(kinds['glue'], 9)}"
+    yield f"size {min(kinds.total(), 4)} {grammar} {english_share}"
+
+
+def _strength_features(words: list[str]) -> Iterator[str]:
+    """How much of the sentence is common English, and how Malayalam its two most Malayalam words are."""
+    weighed = [weigh(word) for word in words]
+    for least in _FREQUENCY_STEPS:
+        common = sum((evidence.english or -math.inf) > least for evidence in weighed)
+        yield f"common {least} {common * 6 // max(len(words), 1)} {min(len(words) // 3, 3)}"
+        yield f"uncommon {least} {min(len(words) - common, 5)}"
+    for rank, lean in enumerate(nlargest(2, (evidence.lean for evidence in weighed))):
+        yield from (f"top {rank} {least}" for least in _LEAN_STEPS if lean > least)
 
 
 def are_manglish(words: Sequence[str | None], bias: float) -> list[bool]:
@@ -57,8 +92,7 @@ def are_manglish(words: Sequence[str | None], bias: float) -> list[bool]:
 
 
 @lru_cache(maxsize=4096)
-def describe_word(word: str, *, is_capitalised: bool) -> tuple[str, tuple[str, ...]]:
-    """The word's class, and its features. "glue" is English grammar: the, of, was."""
+def describe_word(word: str, *, is_capitalised: bool) -> Description:
     evidence = weigh(word)
     match = (is_capitalised and name_match(word)) or evidence.match
     kind = f"{match.kind}{match.score > SURE_SCORE:d}" if match else "unmatched"
@@ -67,14 +101,18 @@ def describe_word(word: str, *, is_capitalised: bool) -> tuple[str, tuple[str, .
     lean = max(-4, min(math.floor(evidence.lean / 2.5), 4))
     case = "C" if is_capitalised else "c"
     features = (f"word {word}", f"lean {lean} {kind}", f"case {case} {kind} {lean >= 0:d}")
+    spelt = f"^{word}$" if (evidence.english or -math.inf) < COMMON_ENGLISH else ""
+    shape = tuple(dict.fromkeys(f"letters {spelt[start : start + 4]}" for start in range(len(spelt) - 3)))
     if lean < 0 and evidence.english:
-        return "glue" if evidence.english > _GLUE else "english", (*features, f"english {round(evidence.english)}")
+        features += (f"english {round(evidence.english)}",)
+        return Description("glue" if evidence.english > _GLUE else "english", features, shape)
     if kind.startswith("name"):
-        return "name", features
-    shape = (*(f"end {case} {word[-size:]}" for size in (2, 3, 4)), f"length {case} {min(len(word) // 3, 5)}")
-    return _CLASSES.get(kind, "foreign"), features + shape
+        return Description("name", features, shape)
+    features += (f"length {case} {min(len(word) // 3, 5)}",)
+    shape += tuple(f"end {case} {word[-size:]}" for size in (2, 3, 4))
+    return Description(_KINDS.get(kind, "foreign"), features, shape)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=8192)
 def _weight(feature: str) -> float:
     return float(table("sentence").get(feature) or 0)

@@ -15,24 +15,7 @@ _CAMEL_PART = re.compile("[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _ONSET = "(?:[^aeiou]|[bcdgkpstz]h|[bcfgps]l|[bcdfgkpt]r|s[ckmnptw]|[st]hr|nj)"
 _PRONOUNCEABLE = re.compile(f"{_ONSET}?[aeiouy]+(?:[^aeiouy]{{1,3}}[aeiouy]+)+[^aeiouy]{{0,2}}")
 # Capitals that spell an everyday word, yet are nearly always said as letters.
-_LETTERS_IN_CAPITALS = {
-    "IT",
-    "US",
-    "WHO",
-    "LED",
-    "AM",
-    "OR",
-    "AD",
-    "ER",
-    "PA",
-    "MA",
-    "BA",
-    "CA",
-    "DA",
-    "TA",
-    "PO",
-    "UP",
-}
+_LETTERS_IN_CAPITALS = re.compile("IT|US|WHO|LED|AM|OR|AD|ER|PA|MA|BA|CA|DA|TA|PO|UP")
 
 
 class Spelling(NamedTuple):
@@ -43,14 +26,14 @@ class Spelling(NamedTuple):
 @lru_cache(maxsize=4096)
 def spell(written: str, *, is_manglish: bool) -> Spelling:
     word = shorten(written)
+    if written[:-1].isupper() and written[-1] == "s" and len(written) > 2:
+        return _with_english_s(written[:-1], is_manglish=False)
     if _is_acronym(written):
         return Spelling(spell_out(written), "letter by letter")
     if not is_manglish and (listed := table("loanwords").get(word)):
         return Spelling(listed, "English: word list")
     if "'" in word:
         return _with_english_s(written.partition("'")[0], is_manglish=is_manglish)
-    if written[:-1].isupper() and written[-1] == "s" and len(written) > 2:
-        return _with_english_s(written[:-1], is_manglish=False)
     if split := english_with_ending(word):
         stem, ending = split
         return Spelling(
@@ -111,7 +94,7 @@ def _with_english_s(stem: str, *, is_manglish: bool) -> Spelling:
 
 def _is_acronym(written: str) -> bool:
     word = shorten(written)
-    if written in _LETTERS_IN_CAPITALS or table("acronyms").get(word):
+    if _LETTERS_IN_CAPITALS.fullmatch(written) or table("acronyms").get(word):
         return True
     if len(written) == 1 and written.isupper():
         return True
