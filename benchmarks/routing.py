@@ -42,7 +42,8 @@ def main() -> None:
     print(f"load for everything: {time.process_time() - started:.3f} s")
 
     replies = [line.split("\t")[0] for line in _REPLIES.read_text(encoding="utf-8").splitlines() if line[0] != "#"]
-    for name, texts in [("English sentence", _ENGLISH), ("chat reply", replies), ("long unknown word", _UNKNOWN.split())]:
+    kinds = {"English sentence": _ENGLISH, "chat reply": replies, "long unknown word": _UNKNOWN.split()}
+    for name, texts in kinds.items():
         first, again = (_ms_each(router.plan, texts) for _ in range(2))
         print(f"{name}: {first:.2f} ms, {again:.2f} ms when its words were met before")
     print(f"memory: {_resident_mb() - memory:.1f} MB")

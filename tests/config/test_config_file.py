@@ -157,3 +157,13 @@ def test_any_text_loads_or_is_a_config_error(tmp_path_factory, text):
         assert load_config(path).path == path
     except ConfigError as error:
         assert str(path) in str(error)
+
+
+def test_a_provider_may_be_named_in_any_letter_case(make_config):
+    config = make_config(
+        providers={"Home": {"base_url": "http://127.0.0.1:1/v1"}},
+        stt={"provider": "HOME"},
+        tts={"provider": "ESPEAK", "fallbacks": ["mine"], "providers": {"Mine": {"command": "true"}}},
+    )
+    assert config.endpoint(config.stt.provider, "stt").base_url == "http://127.0.0.1:1/v1"
+    assert (config.tts.provider, list(config.tts.providers)) == ("espeak", ["mine"])

@@ -1,5 +1,6 @@
 import io
 import json
+from datetime import datetime
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -102,6 +103,20 @@ def test_times_are_read_in_any_iso_spelling(time):
     assert read(line(time=time))[0].time == START
 
 
+@given(
+    moment=st.datetimes(datetime(1980, 1, 1), datetime(2100, 1, 1)),  # noqa: DTZ001
+    day=st.sampled_from(["%Y/%m/%d", "%Y-%-m-%-d", "%-d %B %Y", "%d-%b-%Y", "%b %-d, %Y", "%d.%m.%Y", "%-m/%-d/%Y"]),
+    clock=st.sampled_from([" %H:%M:%S", ", %-H:%M:%S", " %-I:%M:%S %p"]),
+)
+def test_another_spelling_of_a_time_is_read_rightly_or_called_ambiguous(moment, day, clock):
+    written = moment.strftime(day + clock)
+    if day in ("%d.%m.%Y", "%-m/%-d/%Y") and moment.month != moment.day <= 12:
+        with pytest.raises(InputError, match="could be"):
+            read(line(time=written))
+    else:
+        assert read(line(time=written)) == read(line(time=moment.isoformat(timespec="seconds")))
+
+
 def test_letter_case_extra_keys_and_lists_make_no_difference():
     shouted = json.dumps({key.upper(): value for key, value in MESSAGES[0].items()} | {"ROLE": " User", "x": 1})
     assert read(shouted) == read(line()) == read(json.dumps(MESSAGES[0], indent=1))
@@ -121,7 +136,9 @@ def test_an_empty_file_is_refused():
         (line(text=None), '"text" is missing'),
         (line(text=["a"]), '"text" must be a string'),
         (line(text="x" * 1_000_001), "over 1,000,000 characters"),
-        (line(time="01/02/2024"), "01/02/2024.*ISO 8601"),
+        (line(time="01/02/2024"), "01/02/2024.*2024-01-02 or 2024-02-01"),
+        (line(time="8 May 2024 10:00 IST"), "ISO 8601"),
+        (line(time="8/5/24"), "ISO 8601"),
         (line(time=1700000000), "ISO 8601"),
         (line(time="0001-01-01"), "year 1"),
         (line(id=[1]), '"id" must be'),

@@ -41,4 +41,4 @@ def _installer(config_path: Path | None, provider: str | None) -> "Installer":
     from voicegw.speak.install import Installer
 
     config = start(config_path)
-    return Installer(config, provider or config.tts.provider)
+    return Installer(config, (provider or config.tts.provider).lower())

@@ -5,19 +5,19 @@ from typing import Annotated, Any
 from pydantic import AliasChoices, BeforeValidator, Field, PositiveFloat, field_validator
 
 from voicegw.config.providers import Access
-from voicegw.config.section import Section
+from voicegw.config.section import ProviderName, Section
 
 
 class ModelChoice(Access):
     """A model on a named provider, or on the server at `base_url`."""
 
-    provider: str | None = None
+    provider: ProviderName | None = None
     model: str | None = None
 
     @field_validator("provider")
     @classmethod
     def _is_named(cls, provider: str) -> str:
-        if provider.lower() == "auto":
+        if provider == "auto":
             raise ValueError("there is no 'auto'; name a provider, or leave this key out for the default")
         return provider
 

@@ -130,10 +130,10 @@ class Endpoint:
 
 
 def resolve_endpoint(name: str, providers: dict[str, ProviderConfig], secrets: Secrets, needed_by: str) -> Endpoint:
-    known = {other.lower(): other for other in [*_BUILT_IN, *providers]}
-    if (wanted := name.lower().removeprefix("custom:")) not in known:
+    known = {*_BUILT_IN, *providers}
+    if (wanted := name.removeprefix("custom:")) not in known:
         raise ConfigError(f"{needed_by}: unknown provider '{name}'; {nearest(name, sorted({'local', *known}))}")
-    options = providers.get(known[wanted], ProviderConfig())
+    options = providers.get(wanted, ProviderConfig())
     default_url, default_key_env = _BUILT_IN.get(wanted, (None, None))
     if not (base_url := options.base_url or default_url):
         raise ConfigError(f"providers.{name} needs a base_url")

@@ -16,7 +16,7 @@ from voicegw.config.models import AuxiliaryConfig, LlmConfig
 from voicegw.config.monitoring import MonitoringConfig
 from voicegw.config.providers import Endpoint, ProviderConfig, resolve_endpoint
 from voicegw.config.secrets import Secrets
-from voicegw.config.section import ConfigPath, Section, nearest
+from voicegw.config.section import ConfigPath, ProviderName, Section, nearest
 from voicegw.config.stt import SttConfig
 from voicegw.config.telegram import TelegramConfig
 from voicegw.config.tools import ToolsConfig
@@ -53,7 +53,7 @@ class Config(Section):
     system_prompt: str | None = None
     pronunciations: ConfigPath | None = None
     telegram: TelegramConfig = Field(default_factory=TelegramConfig)
-    providers: dict[str, ProviderConfig] = Field(default_factory=dict)
+    providers: dict[ProviderName, ProviderConfig] = Field(default_factory=dict)
     stt: SttConfig = Field(default_factory=SttConfig)
     llm: LlmConfig = Field(default_factory=LlmConfig)
     auxiliary: AuxiliaryConfig = Field(default_factory=AuxiliaryConfig)

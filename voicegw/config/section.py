@@ -19,6 +19,7 @@ def _beside_config(path: Path, info: ValidationInfo) -> Path:
 
 # A relative path starts at the config file's folder, so it means the same from any working directory.
 ConfigPath = Annotated[Path, AfterValidator(_beside_config)]
+ProviderName = Annotated[str, AfterValidator(str.lower)]
 
 
 def nearest(word: str, valid: list[str]) -> str:

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AliasChoices, BeforeValidator, Field, model_validator
 
 from voicegw.config.languages import LANGUAGE_NAMES, language_code
-from voicegw.config.section import Section, nearest
+from voicegw.config.section import ProviderName, Section, nearest
 
 
 def _known_language(said: Any) -> str:
@@ -17,7 +17,7 @@ def _known_language(said: Any) -> str:
 
 
 class SttChoice(Section):
-    provider: str
+    provider: ProviderName
     model: str | None = None
 
 
@@ -40,7 +40,7 @@ class SttCommandConfig(Section):
 
 
 class SttConfig(Section):
-    provider: str | None = None
+    provider: ProviderName | None = None
     model: str | None = None
     languages: list[_Language] = Field(default=["en", "ml"], min_length=1)
     by_language: dict[_Language, _Choice] = Field(default_factory=dict)
@@ -49,7 +49,7 @@ class SttConfig(Section):
     device: Literal["auto", "cpu", "cuda"] = "auto"
     threads: int = Field(default=0, ge=0, le=256)  # 0 leaves it to CTranslate2
     sarvam: SarvamConfig = Field(default_factory=SarvamConfig)
-    providers: dict[str, SttCommandConfig] = Field(default_factory=dict)
+    providers: dict[ProviderName, SttCommandConfig] = Field(default_factory=dict)
 
     @model_validator(mode="after")
     def _languages_are_listed(self) -> Self:

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, AliasChoices, BeforeValidator, ConfigDict, Field, model_validator
 
-from voicegw.config.section import Section, nearest
+from voicegw.config.section import ProviderName, Section, nearest
 
 SHIPPED = ("edge", "piper", "espeak")
 
@@ -62,9 +62,9 @@ class TtsProviderConfig(Section):
 
 
 class TtsConfig(Section):
-    provider: str = "piper"
-    fallbacks: list[str] = Field(default_factory=list)
-    providers: dict[str, TtsProviderConfig] = Field(default_factory=dict)
+    provider: ProviderName = "piper"
+    fallbacks: list[ProviderName] = Field(default_factory=list)
+    providers: dict[ProviderName, TtsProviderConfig] = Field(default_factory=dict)
     max_reply_length: int = Field(default=4000, ge=50)  # characters spoken; the rest is left to the text
 
     @model_validator(mode="after")

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from datetime import datetime
 from itertools import chain
 from typing import Any, TextIO
 from zoneinfo import ZoneInfo
@@ -10,6 +9,7 @@ from zoneinfo import ZoneInfo
 from voicegw.errors import InputError
 from voicegw.memory.entries import Entry, Role
 from voicegw.memory.transfer import telegram_desktop
+from voicegw.memory.transfer.moments import read_moment
 
 MAX_TEXT_CHARS = 1_000_000
 _ROLES: dict[str, Role] = {"user": "user", "assistant": "assistant"}
@@ -88,9 +88,9 @@ def _time(written: Any, zone: ZoneInfo) -> float:
     if written is None:
         raise ValueError('"time" is missing')
     try:
-        moment = datetime.fromisoformat(written.strip().upper())
-    except (ValueError, AttributeError):
-        raise ValueError(f'"time" is {str(written)[:40]!r}; expected ISO 8601, such as 2024-05-08T13:56:00') from None
+        moment = read_moment(written if isinstance(written, str) else "")
+    except ValueError as error:
+        raise ValueError(f'"time" is {str(written)[:40]!r}; {error}') from None
     if moment.year not in _YEARS:
         raise ValueError(f'"time" is in the year {moment.year}')
     return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).timestamp()

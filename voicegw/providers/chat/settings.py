@@ -88,7 +88,7 @@ def _choose(
 
 def _endpoint(config: Config, choice: ModelChoice, parent: ModelSettings | None, where: str) -> Endpoint | None:
     own_key = {"api_key": choice.api_key, "key_env": choice.key_env}
-    provider = (choice.provider or "main").lower()
+    provider = choice.provider or "main"
     if choice.base_url:  # another server, so no provider's key goes along
         name = "custom" if provider == "main" else provider
         return build_endpoint(name, ProviderConfig(base_url=choice.base_url, **own_key), config.secrets, where)
