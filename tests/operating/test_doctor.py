@@ -138,3 +138,10 @@ async def test_an_unexpected_error_is_a_failure_that_quotes_nothing():
 
     finding = await attempt("llm", "model", broken, "Look.")
     assert (finding.status, finding.detail) == ("failed", "unexpected KeyError")
+
+
+async def test_an_ignored_pronunciation_is_a_warning(configure, tmp_path):
+    (tmp_path / "mine.txt").write_text("bus = വണ്ടി\nnonsense\n")
+    [problem] = await problems(configure(pronunciations="mine.txt"))
+    assert (problem.area, problem.status) == ("route", "warning")
+    assert problem.detail.startswith("line 2:") and "mine.txt" in problem.fix

@@ -12,6 +12,8 @@ import pytest
         ("Okay.", "english"),
         ("Hi!", "english"),
         ("oops", "english"),
+        ("Option A", "english"),
+        ("E = mc^2", "english"),
         ("Run sudo apt update.", "english"),
         ("42", "english"),
         ("", "english"),

@@ -39,7 +39,8 @@ async def examine(config: Config, *, download_fallbacks: bool) -> AsyncIterator[
         yield await _check_storage(config)
         with _downloads(allowed=False):
             await assistant.warm()  # so that the times are those of a running bot
-        yield await _check_routing(assistant)
+        for finding in await _check_routing(assistant):
+            yield finding
         for probe in assistant.probes():
             yield await run_probe(probe, may_download=download_fallbacks or not probe.is_fallback)
 
@@ -109,8 +110,11 @@ async def _check_storage(config: Config) -> Finding:
     return await attempt("storage", kind, lambda: asyncio.to_thread(open_for_writing), f"Check {key}.")
 
 
-async def _check_routing(assistant: Assistant) -> Finding:
-    async def route_a_sentence() -> str:
-        return assistant.pipeline.router.plan("ente peru JARVIS aanu").spoken
+async def _check_routing(assistant: Assistant) -> list[Finding]:
+    router, fix = assistant.pipeline.router, f"Check {assistant.config.pronunciations_path}."
 
-    return await attempt("route", "Manglish", route_a_sentence, f"Check {assistant.config.pronunciations_path}.")
+    async def route_a_sentence() -> str:
+        return router.plan("ente peru JARVIS aanu").spoken
+
+    finding = await attempt("route", "Manglish", route_a_sentence, fix)
+    return [finding, *(finding.warning(problem, fix) for problem in router.pronunciation_problems())]

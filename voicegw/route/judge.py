@@ -36,9 +36,9 @@ class Description(NamedTuple):
 def manglish_odds(sentence: str) -> float:
     """The log odds that a sentence in Latin script is Manglish rather than English."""
     odds = _MARGIN + sum(map(_weight, sentence_features(sentence)))
-    # The training labels call many such lines Manglish, for no better reason than who wrote them.
-    is_all_english = all(_is_english(shorten(word)) for word in LATIN_WORD.findall(sentence))
-    return min(odds, _PLAIN_ENGLISH_ODDS) if is_all_english else odds
+    # The training labels call many lines with no Malayalam word Manglish, because of who wrote them.
+    has_malayalam = any(_may_be_malayalam(shorten(word)) for word in LATIN_WORD.findall(sentence))
+    return odds if has_malayalam else min(odds, _PLAIN_ENGLISH_ODDS)
 
 
 def sentence_features(sentence: str) -> Iterator[str]:
@@ -59,8 +59,9 @@ def sentence_features(sentence: str) -> Iterator[str]:
     yield from chain(*(word.shape for word in described))
 
 
-def _is_english(word: str) -> bool:
-    return describe_word(word, is_capitalised=False).kind in ("glue", "english")
+def _may_be_malayalam(word: str) -> bool:
+    kind = describe_word(word, is_capitalised=False).kind
+    return len(word) > 1 and kind not in ("glue", "english") and (kind == "grammar" or bool(re.search("[aeiou]", word)))
 
 
 def _mix_features(kinds: Counter[str]) -> Iterator[str]:
