@@ -6,6 +6,7 @@ The same run times a reply in a long chat against one in a short chat, and many 
 import asyncio
 import json
 import random
+import signal
 import statistics
 import sys
 import tempfile
@@ -21,12 +22,15 @@ import psutil
 
 from benchmarks.sequential import Sequential
 from tests.gateway import NOTE, Gateway, until
+from tests.standins.edge import EdgeStandIn
 from tests.standins.groq import Heard, Reply, calling
 from tests.standins.sound import tone_file
 from tests.standins.telegram import TOKEN
+from voicegw.speak import own_copy
 
 ROUNDS, CROWD, LONG_CHAT_TURNS = 5, 200, 100_000
 _SPOKEN_CHARS_PER_S, _CHUNK_CHARS, _LONGEST_CLIP_S = 15, 20, 70
+_USERS = {"allowed_users": list(range(1000, 2000))}
 _SIGHTS = ["fort", "lake", "hills", "beach", "dam", "falls", "cave", "park", "pier", "farm", "mill", "tower"]
 _REPLIES = {
     "1 sentence": "Take an umbrella, since rain is likely.",
@@ -95,15 +99,30 @@ class Bench:
         return min(times("sendMessage", "sendMessageDraft")), min(times("sendVoice")), max(times("sendVoice"))
 
 
-async def _beside_sequential(ours: Bench, baseline: Bench) -> None:
-    print(f"{'Seconds (share of sequential)':32}{'first text':>16}{'first voice':>16}{'last voice':>16}")
-    for profile, delays in (("instant", INSTANT), ("hosted", HOSTED)):
-        for name, text in _REPLIES.items():
-            for bench in (ours, baseline):
-                bench.prepare(delays, text)
-            rounds = [(await ours.turn(), await baseline.turn()) for _ in range(ROUNDS)]
-            medians = [[statistics.median(r[who][figure] for r in rounds) for who in (0, 1)] for figure in range(3)]
-            print(f"{f'{name}, {profile}':32}" + "".join(f"{a:9.3f} ({a / b:.2f})" for a, b in medians))
+async def _beside_sequential(ours: Bench, baseline: Bench, profile: str, delays: Delays, script: str = "") -> None:
+    """`script` replaces the baseline's voice."""
+    for name, text in _REPLIES.items():
+        for bench in (ours, baseline):
+            bench.prepare(delays, text)
+        if script:
+            baseline.gateway.script.write_text(script)
+        rounds = [(await ours.turn(), await baseline.turn()) for _ in range(ROUNDS)]
+        medians = [[statistics.median(r[who][figure] for r in rounds) for who in (0, 1)] for figure in range(3)]
+        print(f"{f'{name}, {profile}':32}" + "".join(f"{a:9.3f} ({a / b:.2f})" for a, b in medians))
+
+
+async def _with_edge(ours: Bench, baseline: Bench) -> None:
+    """The shipped script and the real client, so a Python process starts for every call."""
+    gateway = ours.gateway
+    async with EdgeStandIn() as edge:
+        edge.delay_s = lambda text: (HOSTED.tts_ms + len(text) * HOSTED.tts_per_char_ms) / 1000
+        copy = own_copy.own_copy_path("edge", gateway.data_dir)
+        copy.write_text(edge.redirect((own_copy.SHIPPED_FOLDER / copy.name).read_text()))
+        gateway.configure(telegram=_USERS, tts={"provider": "edge"})
+        gateway.process.send_signal(signal.SIGHUP)
+        await until(lambda: gateway.logged("reloaded"))
+        script = f'#!/bin/sh\nexec {sys.executable} {copy} en-IN-NeerjaNeural 1 < "$1"\n'
+        await _beside_sequential(ours, baseline, "Edge", HOSTED, script)
 
 
 async def _with_a_tool(ours: Bench) -> None:
@@ -172,14 +191,17 @@ async def main() -> None:
 
         ours.prepare(INSTANT, _REPLIES["1 sentence"])
         started_at = time.monotonic()
-        process = await ours.gateway.start(telegram={"allowed_users": list(range(1000, 2000))})
+        process = await ours.gateway.start(telegram=_USERS)
         await ours.turn()
         print(f"Start to first reply: {ours.gateway.telegram.calls('sendVoice')[0].at - started_at:.2f} s")
-        await _beside_sequential(ours, baseline)
+        print(f"{'Seconds (share of sequential)':32}{'first text':>16}{'first voice':>16}{'last voice':>16}")
+        await _beside_sequential(ours, baseline, "instant", INSTANT)
+        await _beside_sequential(ours, baseline, "hosted", HOSTED)
         await _with_a_tool(ours)
         print(f"Memory: {psutil.Process(process.pid).memory_info().rss / 2**20:.0f} MiB")
         await _in_a_crowd(ours)
         await _in_a_long_chat(ours)
+        await _with_edge(ours, baseline)
 
 
 if __name__ == "__main__":

@@ -27,6 +27,7 @@ class EdgeStandIn:
         self.faults = deque()
         self.requests = []
         self.connections = 0
+        self.delay_s = lambda text: 0
         self.gate = asyncio.Event()  # while it is clear, requests stay open
         self.gate.set()
         self.open_at_arrival = []  # for each request, how many were open, itself included
@@ -73,7 +74,9 @@ class EdgeStandIn:
 
     async def _answer(self, socket, text, fault):
         await socket.send_str(_text_frame("turn.start"))
-        mp3 = b"" if fault == "no audio" else tone_file(len(text) / CHARS_PER_S, container="mp3")
+        making = asyncio.to_thread(tone_file, len(text) / CHARS_PER_S, container="mp3")
+        mp3, _ = await asyncio.gather(making, asyncio.sleep(self.delay_s(text)))
+        mp3 = b"" if fault == "no audio" else mp3
         for start in range(0, len(mp3) // 2 if fault in ("cut", "hang") else len(mp3), 720):
             headers = b"X-RequestId:1\r\nContent-Type:audio/mpeg\r\nPath:audio\r\n"
             await socket.send_bytes(len(headers).to_bytes(2) + headers + mp3[start : start + 720])
