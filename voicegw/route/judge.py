@@ -101,7 +101,7 @@ def describe_word(word: str, *, is_capitalised: bool) -> Description:
         kind = "grammar+english"
     lean = max(-4, min(math.floor(evidence.lean / 2.5), 4))
     case = "C" if is_capitalised else "c"
-    features = (f"word {word}", f"lean {lean} {kind}", f"case {case} {kind} {lean >= 0:d}")
+    features: tuple[str, ...] = (f"word {word}", f"lean {lean} {kind}", f"case {case} {kind} {lean >= 0:d}")
     spelt = f"^{word}$" if (evidence.english or -math.inf) < COMMON_ENGLISH else ""
     shape = tuple(dict.fromkeys(f"letters {spelt[start : start + 4]}" for start in range(len(spelt) - 3)))
     if lean < 0 and evidence.english:
