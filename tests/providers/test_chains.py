@@ -1,9 +1,11 @@
+import asyncio
+
 import pytest
 
-from tests.providers.asking import ALONE, ask, until
+from tests.providers.asking import ALONE, ask, request, until
 from tests.standins.groq import LARGE, SMALL, Failure, GroqStandIn, Reply, limit_headers, rate_limited, unavailable
 from voicegw.errors import ProviderError, RequestTooLargeError
-from voicegw.providers.chat import outages
+from voicegw.providers.chat import outages, reply_chain
 from voicegw.providers.chat.building import summary_model
 from voicegw.providers.failures import ProviderTimeoutError
 
@@ -34,6 +36,16 @@ async def test_a_dead_model_is_probed_until_it_is_back(groq, build, health, monk
     await until(lambda: not health.problems)
     assert (await ask(model)).model == LARGE
     assert not any("Private" in probe.prompt for probe in groq.chats_to(LARGE)[2:])
+
+
+async def test_a_burst_too_long_for_the_rate_limit_waits_its_turn(groq, build, monkeypatch):
+    monkeypatch.setattr(reply_chain, "_LIMIT_PATIENCE_S", 1.5)
+    groq.script(rate_limited(wait_s=1, limit=600_000))
+    model = build(llm=ALONE)
+    first = asyncio.create_task(ask(model))
+    await until(lambda: model._members[0].wait_s(request(model)))
+    answers = await asyncio.gather(first, *(ask(model) for _ in range(20)))
+    assert {answer.text for answer in answers} == {groq.reply}
 
 
 async def test_a_retired_model_falls_back_at_once(groq, build, health):

@@ -35,6 +35,9 @@ class DemoModel:
     def wait_s(self, request: ChatRequest) -> float:
         return 0
 
+    def has_line(self) -> bool:
+        return False
+
     async def attempt(self, request: ChatRequest, within_s: float) -> AsyncGenerator[Event, None]:
         engine = await self._loaded()  # a first run's download is not held to a reply's deadline
         loop, name = asyncio.get_running_loop(), self.settings.name

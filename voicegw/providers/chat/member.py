@@ -15,6 +15,9 @@ class Member(Protocol):
     def wait_s(self, request: ChatRequest) -> float:
         """How long known rate limits would hold this request back."""
 
+    def has_line(self) -> bool:
+        """Whether other requests are being held back now."""
+
     def attempt(self, request: ChatRequest, within_s: float) -> AsyncGenerator[Event, None]:
         """One try, after that wait. It ends in a Completion or a ProviderError, and does not retry."""
 

@@ -48,6 +48,7 @@ class Pacer:
         self._requests_shown_at = 0.0
         self._daily: dict[str, _Allowance] = {}  # by unit. For warnings only: the server says when one is spent
         self._blocked_until = 0.0
+        self.held = 0  # requests that are being held back now
         self._reserved: list[int] = []  # the tokens of each request that the server has not answered yet
 
     def wait_s(self, tokens: int) -> float:
@@ -71,7 +72,11 @@ class Pacer:
         """Raises RateLimitedError if another request met a 429 in the meantime."""
         if wait_s > 0:
             blocked_until = self._blocked_until
-            await asyncio.sleep(wait_s)
+            self.held += 1
+            try:
+                await asyncio.sleep(wait_s)
+            finally:
+                self.held -= 1
             if self._blocked_until > max(blocked_until, self._clock()):
                 raise held_back(self._name, self._blocked_until - self._clock())
 

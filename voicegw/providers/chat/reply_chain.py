@@ -22,6 +22,7 @@ _LIMIT_PATIENCE_S = 62  # a stated wait is worth more: a limit per minute has cl
 _WORTH_WAITING_S = 1.5  # for the preferred model, when a later one is free now
 _DOWN_COUNTS_AS_S = 10  # a model that is down is asked only if the others would take longer
 _BAD_ANSWERS_ALLOWED = 2
+_WATCH_LINE_S = 0.5
 
 log = structlog.get_logger()
 
@@ -66,7 +67,7 @@ class ReplyChain(Chain):
     async def stream(self, request: ChatRequest) -> AsyncGenerator[Event, None]:
         started = time.monotonic()
         candidates = [_Candidate(member) for member in self._in_order(request)]
-        while chosen := self._next(candidates, request, time.monotonic() - started):
+        while chosen := await self._next_in_time(candidates, request, started):
             if backoff_s := chosen.backoff_s():
                 await asyncio.sleep(backoff_s)
             member, has_text = chosen.member, False
@@ -91,6 +92,16 @@ class ReplyChain(Chain):
     async def aclose(self) -> None:
         await self._outages.aclose()
         await super().aclose()
+
+    async def _next_in_time(
+        self, candidates: list[_Candidate], request: ChatRequest, started: float
+    ) -> _Candidate | None:
+        """A line at a rate limit often moves faster than predicted, so one that looks too long is watched."""
+        while not (chosen := self._next(candidates, request, elapsed_s := time.monotonic() - started)):
+            if elapsed_s >= self._timeout_s or not any(c.member.has_line() and not c.is_spent for c in candidates):
+                break
+            await asyncio.sleep(_WATCH_LINE_S)
+        return chosen
 
     def _next(self, candidates: list[_Candidate], request: ChatRequest, elapsed_s: float) -> _Candidate | None:
         """The first that is up and free now or nearly, else the one that is free soonest."""

@@ -48,6 +48,9 @@ class ServerModel:
     def wait_s(self, request: ChatRequest) -> float:
         return self._pacer.wait_s(_rough_tokens(self._fitted(request)))
 
+    def has_line(self) -> bool:
+        return self._pacer.held > 0
+
     async def attempt(self, request: ChatRequest, within_s: float) -> AsyncGenerator[Event, None]:
         deadline = asyncio.get_running_loop().time() + within_s
         while True:
