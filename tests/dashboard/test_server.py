@@ -126,7 +126,8 @@ async def test_the_command_serves_on_loopback_logs_no_token_and_stops_cleanly(co
     process = await asyncio.create_subprocess_exec(sys.executable, *words, stdout=pipe, stderr=pipe)
     try:
         link = re.search(r"http\S+", (await process.stdout.readuntil(b"stops it")).decode())[0]
-        assert [each.laddr.ip for each in psutil.Process(process.pid).net_connections("tcp")] == ["127.0.0.1"]
+        sockets = psutil.Process(process.pid).net_connections("tcp")
+        assert [each.laddr.ip for each in sockets if each.status == psutil.CONN_LISTEN] == ["127.0.0.1"]
         async with session_for(link) as session:
             answer = await (await session.post("/api/try", data="Hello")).json()
         assert answer["reply"] == "Hello from the stand-in."

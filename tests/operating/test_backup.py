@@ -4,6 +4,7 @@ import sqlite3
 import tarfile
 import threading
 from contextlib import closing
+from functools import partial
 
 import pytest
 from sqlalchemy import select
@@ -24,6 +25,12 @@ def exchange(database, number):
 def stored(config):
     with closing(Database(config)) as database, database.reading() as connection:
         return list(connection.scalars(select(turns.c.text).order_by(turns.c.seq)))
+
+
+@pytest.fixture
+def make_config(make_config):
+    """These tests are about SQLite's files unless they name a server, under --postgres too."""
+    return partial(make_config, database_url=None)
 
 
 @pytest.fixture

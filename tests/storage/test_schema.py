@@ -1,3 +1,5 @@
+from contextlib import closing
+
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
@@ -11,7 +13,11 @@ from voicegw.storage.schema import every_table
 def test_the_migrations_build_exactly_the_declared_tables(database):
     with database.reading() as connection:
         assert compare_metadata(MigrationContext.configure(connection), every_table()) == []
-    assert database.path.stat().st_mode & 0o077 == 0
+
+
+def test_the_sqlite_file_is_private(make_config):
+    with closing(Database(make_config(database_url=None))) as database:
+        assert database.path.stat().st_mode & 0o077 == 0
 
 
 def test_data_from_a_newer_release_is_left_alone(database, make_config):
